@@ -1,0 +1,1 @@
+"""The numerical parts of every method, written once on the array API."""

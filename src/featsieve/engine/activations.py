@@ -1,0 +1,27 @@
+"""Activation functions. Derivatives are written in terms of the output, which is what is kept."""
+
+from typing import Protocol
+
+from featsieve.engine.arrays import Array, at_least, namespace
+
+
+class Activation(Protocol):
+    def __call__(self, inputs: Array) -> Array: ...
+
+    def slope(self, outputs: Array) -> Array: ...
+
+
+class ReLU:
+    def __call__(self, inputs: Array) -> Array:
+        return at_least(inputs, 0)
+
+    def slope(self, outputs: Array) -> Array:
+        return namespace(outputs).astype(outputs > 0, outputs.dtype)
+
+
+class Tanh:
+    def __call__(self, inputs: Array) -> Array:
+        return namespace(inputs).tanh(inputs)
+
+    def slope(self, outputs: Array) -> Array:
+        return 1 - outputs * outputs

@@ -1,0 +1,68 @@
+"""Where arrays live, and the few operations on them that every part needs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from array_api_compat import array_namespace, is_numpy_array, to_device
+from numpy.typing import NDArray
+
+Array: TypeAlias = Any  # of any library that follows the array API
+HostArray: TypeAlias = NDArray[Any]
+
+
+def namespace(array: Array) -> Any:
+    # NumPy follows the standard by itself, and a wrapper costs time in every minibatch step.
+    return np if type(array) is np.ndarray else array_namespace(array)
+
+
+@dataclass(frozen=True)
+class Backend:
+    """The library, device and precision that a fit computes with."""
+
+    xp: Any = np
+    device: Any = None
+    precision: str = "float32"
+
+    def upload(self, array: HostArray) -> Array:
+        dtype = getattr(self.xp, self.precision) if array.dtype.kind == "f" else None
+        return self.xp.asarray(array, dtype=dtype, device=self.device)
+
+
+NUMPY = Backend()
+
+
+def download(array: Array) -> HostArray:
+    return array if is_numpy_array(array) else np.from_dlpack(to_device(array, _host(array)))
+
+
+def _host(array: Array) -> Any:
+    return namespace(array).asarray(0).device
+
+
+def take(array: Array, positions: HostArray, axis: int = 0) -> Array:
+    xp = namespace(array)
+    return xp.take(array, xp.asarray(positions, device=array.device), axis=axis)
+
+
+def dot(a: Array, b: Array) -> Array:
+    """The sum of the products of all entries, left on the arrays' device."""
+    xp = namespace(a)
+    return xp.reshape(a, (-1,)) @ xp.reshape(b, (-1,))
+
+
+def row_lengths(matrix: Array) -> Array:
+    xp = namespace(matrix)
+    return xp.sqrt(xp.vecdot(matrix, matrix))
+
+
+def at_least(array: Array, floor: float) -> Array:
+    xp = namespace(array)
+    return xp.maximum(array, xp.asarray(floor, dtype=array.dtype, device=array.device))
+
+
+def slices(length: int, width: int, entries: int = 2**18) -> Iterator[slice]:
+    """Cut `length` lines of `width` entries into blocks, by default small enough for the cache."""
+    step = max(1, entries // max(1, width))
+    return (slice(start, min(start + step, length)) for start in range(0, length, step))

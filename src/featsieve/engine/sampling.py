@@ -1,0 +1,51 @@
+"""Minibatches of rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from featsieve.engine.arrays import Array, HostArray, slices, take
+from featsieve.engine.design import Design
+
+
+@dataclass(frozen=True)
+class Targets:
+    """What the network should output: row `codes[i]` of `table` for sample i."""
+
+    table: Array
+    codes: HostArray
+
+    def rows(self, rows: slice | HostArray) -> Array:
+        return take(self.table, self.codes[rows])
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """Draws rows in proportion to their weights, so that a loss needs no weights of its own."""
+
+    weights: HostArray
+    rng: np.random.Generator
+
+    def draw(self, n_draws: int, size: int) -> HostArray:
+        """Systematic samples: with equal weights, a draw as large as the data is all of it."""
+        order = self.rng.permutation(len(self.weights))
+        edges = np.cumsum(self.weights[order])
+        points = (np.arange(size) + self.rng.random((n_draws, 1))) * (edges[-1] / size)
+        return order[np.searchsorted(edges[:-1], points, side="right")]
+
+    def batches(
+        self, design: Design, targets: Targets, n_batches: int, size: int, noise: float = 0
+    ) -> Iterator[tuple[Array, Array]]:
+        """Inputs, with uniform noise of this standard deviation added, and their targets."""
+        draws = self.draw(n_batches, size)
+        groups = list(slices(n_batches, size * design.width, entries=2**17))
+        # Drawing noise costs as much as a step, so every group of batches gets the same.
+        uniform = self.rng.random((groups[0].stop * size, design.width), dtype=np.float32)
+        jitter = design.backend.upload((uniform - 0.5) * (noise * 12**0.5))
+        for group in groups:
+            rows = draws[group].ravel()
+            inputs, wanted = design.rows(rows), targets.rows(rows)
+            inputs += jitter[: len(rows), :]
+            for start in range(0, len(rows), size):
+                yield inputs[start : start + size, :], wanted[start : start + size, :]

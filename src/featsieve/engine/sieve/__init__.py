@@ -1,0 +1,1 @@
+"""The sieve: train a network, drop the inputs it needs least, and train on."""

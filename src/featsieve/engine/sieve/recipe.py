@@ -1,0 +1,81 @@
+"""The sieve's settings, each a smooth function of the number of rows."""
+
+from dataclasses import dataclass
+from math import sqrt
+
+HALF_TRUSTED_ROWS = 200
+NARROW = 100  # inputs; below this, drops are smaller and their effect is measured
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A few rows support only a small network, briefly trained, that stays close to the class
+    means. Many rows support a larger one, a penalty, and a measured loss. `trust` moves between
+    the two.
+    """
+
+    n_rows: int
+
+    @property
+    def trust(self) -> float:
+        return 1 / (1 + (HALF_TRUSTED_ROWS / self.n_rows) ** 2)
+
+    @property
+    def hidden(self) -> int:
+        return round(self._between(16, 96))
+
+    @property
+    def batch_size(self) -> int:
+        return min(self.n_rows, 128)
+
+    @property
+    def steps(self) -> float:
+        return self._between(4, 32) + sqrt(self.n_rows) / 5
+
+    @property
+    def rate(self) -> float:
+        return self._between(5e-3, 1e-2)
+
+    @property
+    def alpha(self) -> float:
+        """The strength of the l2,1-2 penalty on the first layer."""
+        return self._between(0, 1.5e-2)
+
+    @property
+    def decay(self) -> float:
+        """The strength of the Frobenius penalty on the second."""
+        return 1e-3
+
+    @property
+    def noise(self) -> float:
+        return self._between(0, 0.3)
+
+    @property
+    def redundancy_width(self) -> int:
+        """From how many inputs down their covariance is used."""
+        return round(self._between(NARROW, 500))
+
+    @property
+    def ridge(self) -> float:
+        """Added to the diagonal of that covariance: the fewer the rows, the less it is believed."""
+        return 0.1 + 100 / self.n_rows
+
+    @property
+    def probe_rows(self) -> int:
+        """How many rows measure a rise in the loss."""
+        return min(self.n_rows, round(16 * self.steps))
+
+    def round_steps(self, width: int, *, first: bool) -> int:
+        return round(self.steps * (3 if first else 2 if width <= NARROW else 1))
+
+    def _between(self, few_rows: float, many_rows: float) -> float:
+        return few_rows + self.trust * (many_rows - few_rows)
+
+
+def drop_counts(width: int) -> list[int]:
+    """How many inputs each round drops, until none is left."""
+    counts = []
+    while width:
+        counts.append(max(1, width // (10 if width <= NARROW else 5)))
+        width -= counts[-1]
+    return counts

@@ -1,0 +1,1 @@
+"""Solvers move a flat vector of parameters downhill. They know nothing of networks."""

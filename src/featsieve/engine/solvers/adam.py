@@ -1,0 +1,45 @@
+"""Adam (Kingma and Ba, 2015), for minibatches."""
+
+from math import sqrt
+
+from featsieve.engine.arrays import Array, namespace
+
+MOMENTUM = 0.9
+MEMORY = 0.99
+EPSILON = 1e-8
+
+
+class Adam:
+    """Adam with a second moment for each of the last `n_separate` parameters, and one for the rest.
+
+    The rest, a network's first layer, move in proportion to their gradients, so the lengths of
+    that layer's rows stay comparable. Their number may change between steps if `momentum` is
+    cut to match.
+    """
+
+    def __init__(self, parameters: Array, n_separate: int) -> None:
+        xp = namespace(parameters)
+        self.momentum = xp.zeros_like(parameters)
+        self._separate_square = xp.zeros_like(parameters[-n_separate:])
+        self._shared_square = xp.zeros_like(parameters[0])
+        self._n_separate = n_separate
+        self._steps = 0
+
+    def step(self, parameters: Array, gradient: Array, rate: float, shared_rate: float) -> None:
+        """Move `parameters` in place."""
+        xp, cut = namespace(parameters), parameters.shape[0] - self._n_separate
+        shared, separate = gradient[:cut], gradient[cut:]
+        self._steps += 1
+        self.momentum *= MOMENTUM
+        self.momentum += gradient
+        self._shared_square = MEMORY * self._shared_square + shared @ shared / cut
+        self._separate_square *= MEMORY
+        self._separate_square += separate * separate
+        # The moments are kept as decayed sums; these factors turn them into means.
+        unbias = (1 - MOMENTUM) / (1 - MOMENTUM**self._steps)
+        unbias *= sqrt((1 - MEMORY**self._steps) / (1 - MEMORY))
+        shared_step = unbias * shared_rate / (xp.sqrt(self._shared_square) + EPSILON)
+        parameters[:cut] -= shared_step * self.momentum[:cut]
+        parameters[cut:] -= (
+            unbias * rate * self.momentum[cut:] / (xp.sqrt(self._separate_square) + EPSILON)
+        )

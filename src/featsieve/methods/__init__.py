@@ -1,0 +1,1 @@
+"""Estimators: each validates its input, assembles engine parts and exposes the results."""
