@@ -1,7 +1,7 @@
 """The sieve's settings, each a smooth function of the number of rows."""
 
 from dataclasses import dataclass
-from math import sqrt
+from math import log2, sqrt
 
 HALF_TRUSTED_ROWS = 200
 NARROW = 100  # inputs; below this, drops are smaller and their effect is measured
@@ -22,7 +22,7 @@ class Recipe:
 
     @property
     def hidden(self) -> int:
-        return round(self._between(16, 96))
+        return round(self._between(16, 8 * log2(self.n_rows)))
 
     @property
     def batch_size(self) -> int:
@@ -39,7 +39,7 @@ class Recipe:
     @property
     def alpha(self) -> float:
         """The strength of the l2,1-2 penalty on the first layer."""
-        return self._between(0, 1.5e-2)
+        return self._between(0, 1e-2)
 
     @property
     def decay(self) -> float:

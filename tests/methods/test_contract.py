@@ -1,0 +1,81 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from planted import planted
+from selectors_under_test import every_selector
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from featsieve import Sieve
+
+
+@parametrize_with_checks([Sieve(), Sieve(1, loss="centroid")])
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@every_selector
+def test_panels_are_nested_and_of_every_size(make):
+    X, y, _ = planted(60)
+    selector = make(5).fit(X, y)
+    everything = selector.panel(40).tolist()
+    assert sorted(everything) == list(range(40))
+    assert all(selector.panel(k).tolist() == everything[:k] for k in range(1, 41))
+    assert selector.ranking_[everything].tolist() == list(range(1, 41))
+    assert (np.diff(selector.scores_[everything]) <= 0).all()
+    assert selector.panel_names(2).tolist() == [f"x{j}" for j in everything[:2]]
+    np.testing.assert_array_equal(selector.transform(X), X[:, sorted(everything[:5])])
+
+
+@every_selector
+def test_grid_search_over_k_in_a_pipeline(make):
+    X, y, _ = planted(60)
+    pipeline = Pipeline([("select", make(1)), ("classify", LogisticRegression())])
+    search = GridSearchCV(pipeline, {"select__n_features_to_select": [1, 3]}, cv=2).fit(X, y)
+    assert search.best_params_ == {"select__n_features_to_select": 3}
+    assert search.best_score_ > 0.85
+
+
+@every_selector
+@pytest.mark.parametrize("library", [pd, pl], ids=["pandas", "polars"])
+def test_names_come_from_data_frames(make, library):
+    X, y, useful = planted(60)
+    frame = library.DataFrame({f"gene{j}": column for j, column in enumerate(X.T)})
+    selector = make(3).set_output(transform=library.__name__).fit(frame, library.Series(y))
+    names = [f"gene{j}" for j in sorted(useful)]
+    assert set(selector.panel_names()) == set(names)
+    assert isinstance(selector.transform(frame), library.DataFrame)
+    assert list(selector.transform(frame).columns) == names
+
+
+@every_selector
+def test_a_seed_repeats_through_clone_pickle_and_memory_layout(make):
+    X, y, _ = planted(60)
+    fitted = make(3).fit(X, y)
+    for other in (clone(fitted).fit(np.asfortranarray(X), y), pickle.loads(pickle.dumps(fitted))):
+        np.testing.assert_array_equal(other.ranking_, fitted.ranking_)
+        np.testing.assert_array_equal(other.scores_, fitted.scores_)
+
+
+@every_selector
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_callers_array_is_not_changed(make, dtype):
+    X, y, _ = planted(60)
+    X = X.astype(dtype)
+    X[0, 0] = np.nan
+    before = X.copy()
+    make(3).fit_transform(X, y)
+    np.testing.assert_array_equal(X, before)
+
+
+@every_selector
+def test_a_panel_needs_a_fit(make):
+    with pytest.raises(NotFittedError):
+        make(3).panel()
