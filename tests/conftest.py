@@ -1,5 +1,8 @@
+import matplotlib
 import numpy as np
 import pytest
+
+matplotlib.use("agg")
 
 
 @pytest.fixture

@@ -2,10 +2,14 @@
 
 import pytest
 
-from featsieve import Sieve
+from featsieve import Sieve, SparseCentroidEncoder, SparseCentroidEncoderCV
 
 SELECTORS = {
     "sieve": lambda k: Sieve(k, random_state=0),
+    "sce": lambda k: SparseCentroidEncoder(k, random_state=0),
+    "sce-cv": lambda k: SparseCentroidEncoderCV(
+        k, alphas=[2e-3, 7e-3], n_centers=[1], hidden_layer_sizes=[[20]], random_state=0
+    ),
 }
 
 every_selector = pytest.mark.parametrize("make", SELECTORS.values(), ids=SELECTORS)

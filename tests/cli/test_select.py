@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from planted import planted
 
-from featsieve import Sieve
+from featsieve import Sieve, SparseCentroidEncoder
 from featsieve.cli import main
 
 
@@ -145,3 +145,18 @@ def test_help_does_not_load_the_numerical_libraries():
     code = "import sys, featsieve.cli as c; c.main(['--help']); assert 'numpy' not in sys.modules"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
     assert b"select" in result.stdout
+
+
+def test_sce_options_reach_the_estimator(select, table):
+    settings = {"alpha": 0.01, "n_centers": 2, "hidden_layer_sizes": [9, 7], "max_iter": 30}
+    encoder = SparseCentroidEncoder(random_state=3, **settings)
+    encoder.fit(table.iloc[:, :-1], table["diagnosis"])
+    options = "--method sce --alpha 0.01 --centers 2 --hidden 9 7 --max-iter 30 --seed 3"
+    rows = [line.split("\t") for line in select(table, *options.split()).out.splitlines()[1:]]
+    assert [name for _, name, _ in rows] == list(encoder.panel_names())
+    assert float(rows[0][2]) == pytest.approx(encoder.scores_.max(), rel=1e-3)
+
+
+def test_an_option_of_another_method_is_refused(select, table):
+    with pytest.raises(SystemExit, match="--centers does not apply to --method sieve"):
+        select(table, "--centers", "2")

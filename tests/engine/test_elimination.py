@@ -50,7 +50,7 @@ def test_the_same_lines_run_on_another_array_library():
         targets = Targets(backend.upload(np.eye(4)), y)
         sieve = Elimination(design, targets, CrossEntropy(), Sampler(np.ones(40), rng))
         order = np.concatenate([columns for columns, _ in sieve])[::-1]
-        assert sieve.network.parameters.dtype == backend.xp.float32
+        assert sieve.trainer.parameters.dtype == backend.xp.float32
         return order
 
     other = ranking(Backend(array_api_strict, array_api_strict.Device("device1")))

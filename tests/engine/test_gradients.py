@@ -4,13 +4,19 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from featsieve.engine.activations import ReLU, Tanh
+from featsieve.engine.activations import Identity, ReLU, Tanh
+from featsieve.engine.arrays import Backend
+from featsieve.engine.design import Design
+from featsieve.engine.fullbatch import FullBatch
+from featsieve.engine.gates import Gated
 from featsieve.engine.losses import CrossEntropy, SquaredError
 from featsieve.engine.network import Network
 from featsieve.engine.objective import Objective
-from featsieve.engine.penalties import L21, Frobenius, L21Minus2
+from featsieve.engine.penalties import L1, L21, Frobenius, L21Minus2
+from featsieve.engine.sampling import Targets
+from featsieve.engine.scaling import Scaling
 
-PENALTIES = [Frobenius(0.7), L21(0.7), L21Minus2(0.7)]
+PENALTIES = [Frobenius(0.7), L1(0.7), L21(0.7), L21Minus2(0.7)]
 LOSSES = [CrossEntropy(), SquaredError()]
 
 
@@ -26,7 +32,9 @@ def finite_differences(function, point, step=1e-6):
 
 def random_network(rng, widths, activation):
     weights = [rng.normal(size=shape) for shape in itertools.pairwise(widths)]
-    return Network.of(weights, [rng.normal(size=width) for width in widths[1:]], activation)
+    return Network(
+        weights, [rng.normal(size=width) for width in widths[1:]], [activation] * (len(widths) - 2)
+    )
 
 
 @pytest.mark.parametrize("penalty", PENALTIES, ids=name)
@@ -44,7 +52,28 @@ def test_objective_gradient_matches_finite_differences(rng, widths, activation, 
         return mean_loss + sum(penalty.value(trial.weights[layer]) for layer in {0, last})
 
     gradient = Objective(loss, {0: penalty, last: penalty}).gradient(network, inputs, targets)
-    np.testing.assert_allclose(gradient, finite_differences(value, network.parameters), atol=1e-6)
+    np.testing.assert_allclose(gradient, finite_differences(value, network.flatten()), atol=1e-6)
+
+
+@pytest.mark.parametrize("gated", [False, True])
+@pytest.mark.parametrize("loss", LOSSES, ids=name)
+@pytest.mark.parametrize("activation", [Identity(), ReLU(), Tanh()], ids=name)
+def test_full_batch_gradient_and_curvature_match_finite_differences(
+    rng, monkeypatch, activation, loss, gated
+):
+    monkeypatch.setattr("featsieve.engine.fullbatch.BLOCK_ROWS", 4)
+    X, network = rng.normal(size=(11, 4)), random_network(rng, (4, 5, 2, 3), activation)
+    design = Design.of(X, Scaling.measure(X, rng), Backend(precision="float64"))
+    targets = Targets(rng.dirichlet(np.ones(3), 2), np.arange(11) % 2)
+    problem, at = FullBatch(network, design, targets, loss, rng.random(11) / 11), network.flatten()
+    if gated:
+        problem, at = Gated(problem, L1(0.3)), network.flatten(rng.normal(size=4))
+    point, direction = problem(at), rng.normal(size=at.size)
+
+    slopes = finite_differences(lambda vector: problem(vector).value, at)
+    np.testing.assert_allclose(point.gradient, slopes, atol=1e-5)
+    ahead, behind = (problem(at + step * direction).gradient for step in (1e-6, -1e-6))
+    assert point.curvature(direction) == pytest.approx(direction @ (ahead - behind) / 2e-6, 1e-5)
 
 
 def test_penalties_and_losses_have_their_textbook_values():

@@ -13,10 +13,20 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from featsieve import Sieve
+from featsieve import CentroidEncoder, Sieve, SparseCentroidEncoder, SparseCentroidEncoderCV
 
 
-@parametrize_with_checks([Sieve(), Sieve(1, loss="centroid")])
+@parametrize_with_checks(
+    [
+        Sieve(),
+        Sieve(1, loss="centroid"),
+        SparseCentroidEncoder(hidden_layer_sizes=[10]),
+        SparseCentroidEncoderCV(
+            alphas=[1e-2], n_centers=[2], hidden_layer_sizes=[[5]], max_iter=[5]
+        ),
+        CentroidEncoder(),
+    ]
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

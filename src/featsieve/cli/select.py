@@ -1,9 +1,13 @@
 """`featsieve select`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import Parameter, validators
+
+from featsieve.cli.methods import Method
+
+DEFAULT_METHOD = Method()
 
 
 def select(
@@ -12,8 +16,7 @@ def select(
     *,
     target: Annotated[str, Parameter(alias="-t")],
     k: Annotated[int | None, Parameter(name="-k", validator=validators.Number(gte=1))] = None,
-    loss: Literal["cross-entropy", "centroid"] = "cross-entropy",
-    seed: Annotated[int, Parameter(validator=validators.Number(gte=0, lt=2**32))] = 0,
+    method: Method = DEFAULT_METHOD,
 ) -> None:
     """Print the best features of a labelled table: a table on a terminal, TSV when piped.
 
@@ -24,17 +27,15 @@ def select(
     target
         The column that holds the classes.
     k
-        How many features to choose. By default 20, or all if there are fewer.
-    loss
-        What the network learns to predict: the class, or the class's centroid.
-    seed
-        The same seed gives the same panel.
+        How many features to choose. By default 20 for the sieve; other methods decide.
     """
-    from featsieve import Sieve
     from featsieve.cli.output import print_panel, say
     from featsieve.io.delimited import read_delimited
 
+    selector = method.selector(k)
     data = read_delimited(file, target)
     say(*data.notes)
-    sieve = Sieve(k, loss=loss, random_state=seed, verbose=True).fit(data.X, data.y)
-    print_panel(sieve)
+    selector.fit(data.X, data.y)
+    if chosen := getattr(selector, "best_params_", None):
+        say("Chose " + ", ".join(f"{name}={value}" for name, value in chosen.items()) + ".")
+    print_panel(selector)

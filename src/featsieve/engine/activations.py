@@ -10,6 +10,20 @@ class Activation(Protocol):
 
     def slope(self, outputs: Array) -> Array: ...
 
+    def bend(self, outputs: Array) -> Array:
+        """The second derivative divided by the first."""
+
+
+class Identity:
+    def __call__(self, inputs: Array) -> Array:
+        return inputs
+
+    def slope(self, outputs: Array) -> Array:
+        return 1
+
+    def bend(self, outputs: Array) -> Array:
+        return 0
+
 
 class ReLU:
     def __call__(self, inputs: Array) -> Array:
@@ -18,6 +32,9 @@ class ReLU:
     def slope(self, outputs: Array) -> Array:
         return namespace(outputs).astype(outputs > 0, outputs.dtype)
 
+    def bend(self, outputs: Array) -> Array:
+        return 0
+
 
 class Tanh:
     def __call__(self, inputs: Array) -> Array:
@@ -25,3 +42,6 @@ class Tanh:
 
     def slope(self, outputs: Array) -> Array:
         return 1 - outputs * outputs
+
+    def bend(self, outputs: Array) -> Array:
+        return -2 * outputs

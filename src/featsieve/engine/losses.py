@@ -12,6 +12,9 @@ class Loss(Protocol):
     def gradient(self, outputs: Array, targets: Array) -> Array:
         """The derivative of each row's loss by its outputs, as a new array."""
 
+    def curvatures(self, outputs: Array, velocity: Array) -> Array:
+        """The second derivative of each row's loss as its outputs move at this velocity."""
+
 
 class CrossEntropy:
     """Outputs are logits, and each row of targets sums to 1."""
@@ -24,6 +27,11 @@ class CrossEntropy:
     def gradient(self, outputs: Array, targets: Array) -> Array:
         return softmax(outputs) - targets
 
+    def curvatures(self, outputs: Array, velocity: Array) -> Array:
+        xp, chances = namespace(outputs), softmax(outputs)
+        spread = velocity - xp.vecdot(chances, velocity)[:, None]
+        return xp.vecdot(chances, spread * spread)
+
 
 class SquaredError:
     """Half the squared distance. With class centroids as targets, this is the centroid loss."""
@@ -34,6 +42,9 @@ class SquaredError:
 
     def gradient(self, outputs: Array, targets: Array) -> Array:
         return outputs - targets
+
+    def curvatures(self, outputs: Array, velocity: Array) -> Array:
+        return namespace(outputs).vecdot(velocity, velocity)
 
 
 def softmax(logits: Array) -> Array:

@@ -19,7 +19,7 @@ class Objective:
         signals = network.forward(inputs)
         error = self.loss.gradient(signals[-1], targets)
         error /= inputs.shape[0]
-        gradient = network.backward(signals, error)
+        gradient = network.gradient(signals, network.backward(signals, error))
         for layer, penalty in self.penalties.items():
             gradient.weights[layer] += penalty.gradient(network.weights[layer])
-        return gradient.parameters
+        return gradient.flatten()

@@ -35,6 +35,22 @@ class Frobenius:
 
 
 @dataclass(frozen=True)
+class L1:
+    """The sum of absolute values."""
+
+    alpha: float
+
+    def value(self, weights: Array) -> Array:
+        return self.alpha * namespace(weights).sum(abs(weights))
+
+    def gradient(self, weights: Array) -> Array:
+        return self.alpha * namespace(weights).sign(weights)
+
+    def prox(self, weights: Array, step: float) -> Array:
+        return namespace(weights).sign(weights) * at_least(abs(weights) - step * self.alpha, 0)
+
+
+@dataclass(frozen=True)
 class L21:
     """The sum of the rows' lengths."""
 

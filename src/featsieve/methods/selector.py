@@ -7,6 +7,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from featsieve.engine.arrays import HostArray
+from featsieve.methods.preparation import Prepared
 from featsieve.methods.validation import check_panel_size
 
 
@@ -24,8 +25,8 @@ class RankingSelector(SelectorMixin, BaseEstimator):
         the number selected.
         """
         check_is_fitted(self, "ranking_")
-        size = self.n_features_to_select_ if k is None else k
-        return np.argsort(self.ranking_)[: check_panel_size("k", size, len(self.ranking_))]
+        size = check_panel_size(k, len(self.ranking_), "k") or self.n_features_to_select_
+        return np.argsort(self.ranking_)[:size]
 
     def panel_names(self, k: int | None = None) -> HostArray:
         """Return the names of the best `k` features, best first; "x0", "x1", ... if unnamed."""
@@ -34,8 +35,11 @@ class RankingSelector(SelectorMixin, BaseEstimator):
             return self.feature_names_in_[columns]
         return np.array([f"x{column}" for column in columns], dtype=object)
 
-    def _store_ranking(self, best_first: HostArray, scores: HostArray, n_selected: int) -> None:
-        """Record the columns in order, and the scores of the first of them; the rest score 0."""
+    def _store_ranking(
+        self, data: Prepared, order: HostArray, scores: HostArray, n_selected: int
+    ) -> None:
+        """Record the distinct columns and their scores, best first. Spare columns score 0."""
+        best_first = data.best_first(order)
         self.ranking_ = np.argsort(best_first) + 1
         self.scores_ = np.zeros(len(best_first))
         self.scores_[best_first[: len(scores)]] = scores

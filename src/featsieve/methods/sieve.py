@@ -10,6 +10,7 @@ from featsieve.engine.design import Design
 from featsieve.engine.losses import CrossEntropy, SquaredError
 from featsieve.engine.sampling import Sampler, Targets
 from featsieve.engine.sieve.elimination import Elimination
+from featsieve.methods.preparation import Prepared
 from featsieve.methods.progress import progress
 from featsieve.methods.selector import RankingSelector
 from featsieve.methods.validation import (
@@ -18,7 +19,6 @@ from featsieve.methods.validation import (
     check_labelled,
     check_panel_size,
     generator,
-    standardise,
 )
 from featsieve.tasks.classification import Classes
 
@@ -83,20 +83,16 @@ class Sieve(RankingSelector):
         """Rank the columns of X, of shape (n_samples, n_features), for the class labels y."""
         check_choice("loss", self.loss, ("cross-entropy", "centroid"))
         table, classes = check_labelled(self, X, y)
-        size = self._panel_size(table.shape[1])
+        size = check_panel_size(self.n_features_to_select, table.shape[1])
         rng = generator(self.random_state)
-        design, spare = standardise(table, rng)
-        sieve = self._assemble(design, classes.in_order_of_appearance(), rng)
+        data = Prepared.of(table, rng)
+        sieve = self._assemble(data.design, classes.in_order_of_appearance(), rng)
         rounds = progress(sieve, len(sieve.counts), "Sieving", shown=self.verbose)
         worst_first, costs = map(np.concatenate, zip(*rounds, strict=True))
-        self._store_ranking(np.concatenate([worst_first[::-1], spare]), _scores(costs), size)
+        size = size or min(DEFAULT_PANEL_SIZE, table.shape[1])
+        self._store_ranking(data, worst_first[::-1], _scores(costs), size)
         self.classes_ = classes.labels
         return self
-
-    def _panel_size(self, n_features: int) -> int:
-        if self.n_features_to_select is None:
-            return min(DEFAULT_PANEL_SIZE, n_features)
-        return check_panel_size("n_features_to_select", self.n_features_to_select, n_features)
 
     def _assemble(self, design: Design, classes: Classes, rng: np.random.Generator) -> Elimination:
         centroid = self.loss == "centroid"

@@ -1,7 +1,7 @@
 """Checks on what the caller passes, with messages that name the cause."""
 
-from collections.abc import Collection
-from numbers import Integral
+from collections.abc import Collection, Sequence
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,6 @@ from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.validation import validate_data
 
 from featsieve.engine.arrays import HostArray, slices
-from featsieve.engine.design import Design
-from featsieve.engine.scaling import Scaling
-from featsieve.engine.screening import screen
 from featsieve.tasks.classification import Classes
 
 Seed = int | np.random.RandomState | np.random.Generator | None
@@ -72,27 +69,39 @@ def _refuse_infinity(table: HostArray, names: HostArray | None) -> None:
             )
 
 
-def standardise(table: HostArray, rng: np.random.Generator) -> tuple[Design, HostArray]:
-    """The design of the distinct columns, and the other columns: copies, then constants."""
-    design = Design.of(table, Scaling.measure(table, rng))
-    distinct, spare = screen(design)
-    if not len(distinct):
-        raise ValueError("Every column is constant or empty, so there is nothing to select from.")
-    return design.keep(distinct) if len(spare) else design, spare
-
-
 def check_count(name: str, count: object, least: int = 1) -> int:
     if not isinstance(count, Integral) or isinstance(count, bool) or int(count) < least:
         raise ValueError(f"{name} must be a whole number, {least} or more; got {count!r}.")
     return int(count)
 
 
-def check_panel_size(name: str, size: object, n_features: int) -> int:
+def check_panel_size(
+    size: object, n_features: int, name: str = "n_features_to_select"
+) -> int | None:
+    if size is None:
+        return None
     if (count := check_count(name, size)) > n_features:
         raise ValueError(
             f"Cannot select {count} features: the data has only {n_features} feature(s)."
         )
     return count
+
+
+def check_strength(name: str, strength: object) -> float:
+    if not isinstance(strength, Real) or not 0 <= float(strength) < np.inf:
+        raise ValueError(f"{name} must be a finite number, 0 or more; got {strength!r}.")
+    return float(strength)
+
+
+def check_each(name: str, items: Any) -> Sequence[Any]:
+    if isinstance(items, str) or not isinstance(items, Collection) or not len(items):
+        raise ValueError(f"{name} must be a sequence of one or more values; got {items!r}.")
+    return list(items)
+
+
+def check_layers(sizes: object) -> tuple[int, ...]:
+    listed = [sizes] if isinstance(sizes, Integral) else check_each("hidden_layer_sizes", sizes)
+    return tuple(check_count("Each of hidden_layer_sizes", size) for size in listed)
 
 
 def check_choice(name: str, choice: object, choices: Collection[object]) -> None:

@@ -12,6 +12,7 @@ from featsieve.engine.arrays import HostArray
 from featsieve.engine.design import Design
 
 HALF_TRUSTED_SIZE = 20
+RARE = 0.5  # of an even share of the rows
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,10 @@ class Classes:
                 "other row has. The target looks continuous, or like an id, and not like classes."
             )
 
+    def of_rows(self, rows: HostArray) -> Self:
+        """The same labels, some of which may have no row left."""
+        return type(self)(self.labels, self.codes[rows])
+
     def in_order_of_appearance(self) -> Self:
         """The same classes, numbered so that a result cannot depend on how they are spelled."""
         codes, order = pd.factorize(self.codes)
@@ -58,6 +63,13 @@ class Classes:
     def row_weights(self) -> HostArray:
         """Weights under which classes count alike, but for those too small to be trusted."""
         return 1 / (np.bincount(self.codes) + HALF_TRUSTED_SIZE)[self.codes]
+
+    def shares_lifting_the_rare(self) -> HostArray:
+        """Each row's share of a loss: even, except that a rare class is lifted until it counts."""
+        sizes = np.maximum(np.bincount(self.codes), 1)
+        floor = RARE * len(self.codes) / len(sizes) * sizes / (sizes + HALF_TRUSTED_SIZE)
+        weights = np.maximum(1, floor / sizes)[self.codes]
+        return weights / weights.sum()
 
     def indicators(self) -> HostArray:
         """Each class's target under cross-entropy."""

@@ -25,10 +25,6 @@ class Recipe:
         return round(self._between(16, 8 * log2(self.n_rows)))
 
     @property
-    def batch_size(self) -> int:
-        return min(self.n_rows, 128)
-
-    @property
     def steps(self) -> float:
         return self._between(4, 32) + sqrt(self.n_rows) / 5
 

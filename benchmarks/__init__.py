@@ -1,0 +1,1 @@
+"""The papers' experiments. Run a module with `python -m benchmarks.NAME --help`."""

@@ -1,0 +1,161 @@
+"""Rerun Tables 3 to 5 and redraw Figures 2 to 5 of Ghosh and Kirby's Sparse Centroid-Encoder."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, train_test_split
+
+from benchmarks import sce_figures
+from benchmarks.common import arguments, load, markdown, spread
+from featsieve import Sieve, SparseCentroidEncoder, SparseCentroidEncoderCV
+from featsieve.methods.judge import predict_from_panel
+from featsieve.tasks.classification import Classes
+from featsieve.tasks.splits import tuning_splits
+
+REPEATS = 20
+CLASSIFIER_WIDTHS = (50, 100, 250)
+Split = tuple[np.ndarray, np.ndarray, np.ndarray]  # training, validation and test rows
+
+
+def halves(data: dict, seed: int) -> Split:
+    rows = np.arange(len(data["y"]))
+    train, test = train_test_split(rows, test_size=0.5, stratify=data["y"], random_state=seed)
+    return train, rows[:0], test
+
+
+def tenths(data: dict, seed: int, groups: np.ndarray | None = None) -> Split:
+    """70:10:20."""
+    kind = StratifiedKFold if groups is None else StratifiedGroupKFold
+    folds = kind(10, shuffle=True, random_state=seed).split(data["X"], data["y"], groups)
+    parts = [rows for _, rows in folds]
+    return np.concatenate(parts[3:]), parts[2], np.concatenate(parts[:2])
+
+
+def tenths_by_group(data: dict, seed: int) -> Split:
+    return tenths(data, seed, data["groups"])
+
+
+def given(data: dict, _: int) -> Split:
+    return tuple(np.flatnonzero(data["split"] == part) for part in range(3))
+
+
+@dataclass(frozen=True)
+class Experiment:
+    table: int
+    title: str
+    source: str
+    paper: dict[int, float | str]  # the paper's accuracy at each panel size
+    split: Callable[[dict, int], Split]
+    selections: int  # the classifications are shared out among them
+    grid: dict = field(default_factory=lambda: {"alphas": (2e-4, 1e-3, 1e-2)})
+
+
+SMALL = {"alphas": (1e-4, 2e-4, 4e-4, 1e-3), "n_centers": (1,)}
+LARGE = {"alphas": (2e-4, 1e-3)}
+EXPERIMENTS = [
+    Experiment(4, "MNIST", "mnist", {50: 93.8}, tenths, 1, LARGE),
+    Experiment(4, "Fashion-MNIST", "fashion", {50: 84.7}, tenths, 1, LARGE),
+    Experiment(4, "ISOLET", "isolet", {50: 91.1}, tenths, 2, LARGE),
+    Experiment(4, "COIL-20", "coil20", {50: 99.3}, tenths, 4),
+    Experiment(4, "Mice Protein", "mice", {50: 98.4}, tenths, 5),
+    Experiment(4, "Mice Protein, split by mouse", "mice", {50: "none"}, tenths_by_group, 10),
+    Experiment(4, "Activity", "activity", {50: 89.4}, tenths, 2),
+    Experiment(3, "ALLAML", "allaml", {10: 92.5, 50: 95.9}, halves, 20, SMALL),
+    Experiment(3, "Prostate_GE", "prostate_ge", {10: 89.5, 50: 89.9}, halves, 20, SMALL),
+    Experiment(3, "GLIOMA", "glioma", {10: 63.2, 50: 69.0}, halves, 20, SMALL),
+    Experiment(3, "SMK_CAN", "smk_can", {10: 68.6, 50: 69.4}, halves, 20, SMALL),
+    Experiment(3, "GLI_85", "gli_85", {10: 84.1, 50: 85.5}, halves, 20, SMALL),
+    Experiment(5, "GM12878", "gm12878", {16: 87.51}, given, 4),
+]
+
+
+def run(experiment: Experiment, folder: Path, seed: int) -> tuple[dict, SparseCentroidEncoderCV]:
+    """One selection. Its test rows are used only by the last line of `accuracies`."""
+    data = load(folder, experiment.source)
+    X, y, classes = data["X"], data["y"], Classes.of(data["y"])
+    train, validation, test = experiment.split(data, seed)
+    known = np.concatenate([train, validation])
+    if len(validation):
+        inner = [np.split(np.arange(len(known)), [len(train)])]
+    else:
+        inner = tuning_splits(
+            None, X[train], classes.codes[train], None, np.random.default_rng(seed)
+        )
+
+    def accuracy(panel: np.ndarray, fit: np.ndarray, held: np.ndarray, width: int, n: int) -> float:
+        rng, learn, new = np.random.default_rng(n), X[fit][:, panel], X[held][:, panel]
+        guess = predict_from_panel(learn, classes.of_rows(fit), new, rng, width)
+        return 100 * np.mean(guess == classes.codes[held])
+
+    def accuracies(panel: np.ndarray) -> list[float]:
+        width = max(
+            CLASSIFIER_WIDTHS,
+            key=lambda width: sum(accuracy(panel, known[a], known[b], width, 0) for a, b in inner),
+        )
+        repeats = range(REPEATS // experiment.selections)
+        return [accuracy(panel, train, test, width, repeat) for repeat in repeats]
+
+    size = max(experiment.paper)
+    search = SparseCentroidEncoderCV(size, cv=inner, random_state=seed, **experiment.grid)
+    search.fit(X[known], y[known])
+    selectors = {
+        "sce": SparseCentroidEncoder(random_state=seed, **search.best_params_),
+        "sieve": Sieve(random_state=seed),
+    }
+    results = {}
+    for name, selector in selectors.items():
+        selector.fit(X[train], y[train])
+        results |= {(name, k): accuracies(selector.panel(k)) for k in experiment.paper}
+    return results, search
+
+
+def table_rows(experiment: Experiment, runs: list) -> list[list[object]]:
+    if not runs:
+        return [[experiment.title, k, paper, "not run"] for k, paper in experiment.paper.items()]
+    centres = ", ".join(map(str, sorted({search.best_params_["n_centers"] for _, search in runs})))
+    repeats = f"{len(runs)} x {REPEATS // len(runs)}"
+
+    def cell(name: str, k: int) -> str:
+        return spread([score for results, _ in runs for score in results[name, k]])
+
+    return [
+        [experiment.title, k, paper, cell("sce", k), cell("sieve", k), centres, repeats]
+        for k, paper in experiment.paper.items()
+    ]
+
+
+def main() -> None:
+    options = arguments(__doc__, sorted({experiment.source for experiment in EXPERIMENTS}))
+    present = {name for name in options.sets if load(options.data, name)}
+    work = [(e, seed) for e in EXPERIMENTS if e.source in present for seed in range(e.selections)]
+    finished = Parallel(options.jobs, verbose=5)(delayed(run)(e, options.data, s) for e, s in work)
+    runs = defaultdict(list)
+    for (experiment, _), result in zip(work, finished, strict=True):
+        runs[experiment.title].append(result)
+
+    header = ["Set", "K", "Paper", "SCE here", "Sieve", "Centres", "Selections x classifiers"]
+    report = "\n".join(
+        markdown(
+            f"Table {table}",
+            header,
+            [row for e in EXPERIMENTS if e.table == table for row in table_rows(e, runs[e.title])],
+        )
+        for table in (3, 4, 5)
+    )
+    (options.out / "sce.md").write_text(report, encoding="utf-8")
+    print(report, flush=True)
+    if "isolet" in present:
+        sce_figures.centres(load(options.data, "isolet"), runs["ISOLET"][0][1], options.out)
+    if "mnist" in present:
+        sce_figures.sparsity(load(options.data, "mnist"), options.out)
+        sce_figures.stability(
+            load(options.data, "mnist"), load(options.data, "smk_can"), options.out
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+"""A network's loss on all rows, as a problem for a solver."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from featsieve.engine.arrays import Array, HostArray, slices
+from featsieve.engine.design import Design
+from featsieve.engine.losses import Loss
+from featsieve.engine.network import Network
+from featsieve.engine.sampling import Targets
+from featsieve.engine.solvers.scg import Point
+
+BLOCK_ROWS = 1536  # enough for fast products, few enough that the hidden signals stay in cache
+BLOCK_ENTRIES = 2**24
+
+
+class Block(NamedTuple):
+    rows: slice
+    targets: Array
+    weights: Array
+
+
+class Pass(NamedTuple):
+    """What the curvature reuses of one block's forward and backward pass."""
+
+    signals_above_inputs: list[Array]
+    errors: list[Array]
+
+
+class Evaluation(NamedTuple):
+    loss: float
+    gradient: Network
+    curvature: Callable[[Network], float]
+
+
+class FullBatch:
+    """The sum of each row's loss times its weight, for networks shaped like `network`."""
+
+    def __init__(
+        self, network: Network, design: Design, targets: Targets, loss: Loss, weights: HostArray
+    ) -> None:
+        self.network, self.design, self.loss = network, design, loss
+        entries = min(BLOCK_ROWS * design.width, BLOCK_ENTRIES)
+        self.blocks = [
+            Block(rows, targets.rows(rows), design.backend.upload(weights[rows]))
+            for rows in slices(design.n_rows, design.width, entries)
+        ]
+
+    def __call__(self, parameters: Array) -> Point:
+        loss, gradient, curvature = self.evaluate(self.network.at(parameters))
+        return Point(parameters, loss, gradient.flatten(), lambda v: curvature(self.network.at(v)))
+
+    def evaluate(self, network: Network) -> Evaluation:
+        total, passes = 0.0, []
+        for number, (rows, targets, weights) in enumerate(self.blocks):
+            signals = network.forward(self.design.rows(rows))
+            total += float(weights @ self.loss.values(signals[-1], targets))
+            error = self.loss.gradient(signals[-1], targets)
+            error *= weights[:, None]
+            errors = network.backward(signals, error)
+            passes.append(Pass(signals[1:], errors))
+            if number == 0:
+                gradient = network.gradient(signals, errors)
+            else:
+                gradient += network.gradient(signals, errors)
+        return Evaluation(total, gradient, partial(self._curvature, network, passes))
+
+    def _curvature(self, network: Network, passes: list[Pass], direction: Network) -> float:
+        total = 0.0
+        for (rows, _, weights), (above, errors) in zip(self.blocks, passes, strict=True):
+            signals = [self.design.rows(rows), *above]
+            velocity, acceleration = network.along(direction, signals, errors)
+            total += float(weights @ self.loss.curvatures(signals[-1], velocity) + acceleration)
+        return total

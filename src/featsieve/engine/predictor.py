@@ -1,0 +1,31 @@
+"""A trained network that takes raw rows."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from featsieve.engine.arrays import HostArray, download, slices
+from featsieve.engine.design import Design
+from featsieve.engine.network import Network
+from featsieve.engine.scaling import Scaling
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """A network on the host, the columns that it reads and their scaling. It holds no data."""
+
+    network: Network
+    columns: HostArray
+    scaling: Scaling
+
+    @classmethod
+    def of(cls, network: Network, design: Design) -> Self:
+        return cls(network.at(download(network.flatten())), design.columns, design.scaling)
+
+    def outputs(self, table: HostArray) -> HostArray:
+        # In float64, a row's result does not depend visibly on which rows come with it.
+        network = self.network.at(self.network.flatten().astype(np.float64))
+        rows = slices(len(table), max(network.widths))
+        inputs = (self.scaling.apply(np.take(table[block], self.columns, axis=1)) for block in rows)
+        return np.concatenate([network.forward(block)[-1] for block in inputs])
