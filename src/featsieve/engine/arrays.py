@@ -33,6 +33,15 @@ class Backend:
 NUMPY = Backend()
 
 
+def reuse_freed_memory() -> None:
+    """Stop glibc from handing each large temporary back to the system, to be faulted in again.
+
+    It keeps blocks up to the size of the largest that it has seen freed (see mallopt(3)). On wide
+    data those page faults take as long as the arithmetic. Other allocators are unaffected.
+    """
+    np.empty(31 * 2**20, dtype=np.uint8)
+
+
 def download(array: Array) -> HostArray:
     return array if is_numpy_array(array) else np.from_dlpack(to_device(array, _host(array)))
 

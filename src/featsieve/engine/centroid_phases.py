@@ -71,8 +71,9 @@ def in_span(output_layer: HostArray, centres: HostArray) -> tuple[HostArray, Hos
     Steps made of gradients never take the output layer out of that span, so training there is
     the same optimisation. The centres' span alone would not do.
     """
-    rows = np.vstack([output_layer, centres], dtype=np.float64)
-    if len(rows) < rows.shape[1]:
-        squares, axes = np.linalg.eigh(rows @ rows.T)
-        rows = axes * np.sqrt(np.maximum(squares, 0))
+    if len(output_layer) + len(centres) >= centres.shape[1]:
+        return output_layer, centres
+    rows = np.vstack([output_layer, centres], dtype=output_layer.dtype)
+    squares, axes = np.linalg.eigh((rows @ rows.T).astype(np.float64))
+    rows = axes * np.sqrt(np.maximum(squares, 0))
     return rows[: len(output_layer)], rows[len(output_layer) :]

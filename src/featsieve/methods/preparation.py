@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from featsieve.engine.arrays import HostArray
+from featsieve.engine.arrays import HostArray, reuse_freed_memory
 from featsieve.engine.design import Design
 from featsieve.engine.scaling import Scaling
 from featsieve.engine.screening import screen
@@ -21,6 +21,7 @@ class Prepared:
 
     @classmethod
     def of(cls, table: HostArray, rng: np.random.Generator) -> Self:
+        reuse_freed_memory()
         scaling = Scaling.measure(table, rng)
         design = Design.of(table, scaling)
         distinct, spare = screen(design)
