@@ -21,17 +21,24 @@ SCIKIT_FEATURE_FILES = {
 DEBIAN_FASHION = Path("/usr/share/datasets/fashion-mnist")
 
 
-def arguments(description: str, sets: list[str]) -> argparse.Namespace:
+def parser_for(description: str, sets: list[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="the folder that holds the public sets")
-    parser.add_argument("--out", type=Path, default=Path("build/benchmarks"))
+    parser.add_argument("data", type=_existing_folder, help="the folder of the public sets")
+    parser.add_argument("--out", type=_made_folder, default="build/benchmarks")
     parser.add_argument("--sets", nargs="+", choices=sets, default=sets)
     parser.add_argument("--jobs", type=int, default=-1)
-    options = parser.parse_args()
-    if not options.data.is_dir():
-        parser.error(f"{options.data} is not a folder")
-    options.out.mkdir(parents=True, exist_ok=True)
-    return options
+    return parser
+
+
+def _existing_folder(name: str) -> Path:
+    if not Path(name).is_dir():
+        raise argparse.ArgumentTypeError(f"{name} is not a folder")
+    return Path(name)
+
+
+def _made_folder(name: str) -> Path:
+    Path(name).mkdir(parents=True, exist_ok=True)
+    return Path(name)
 
 
 @cache

@@ -10,7 +10,7 @@ from joblib import Parallel, delayed
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, train_test_split
 
 from benchmarks import sce_figures
-from benchmarks.common import arguments, load, markdown, spread
+from benchmarks.common import load, markdown, parser_for, spread
 from featsieve import Sieve, SparseCentroidEncoder, SparseCentroidEncoderCV
 from featsieve.methods.judge import predict_from_panel
 from featsieve.tasks.classification import Classes
@@ -129,7 +129,7 @@ def table_rows(experiment: Experiment, runs: list) -> list[list[object]]:
 
 
 def main() -> None:
-    options = arguments(__doc__, sorted({experiment.source for experiment in EXPERIMENTS}))
+    options = parser_for(__doc__, sorted({e.source for e in EXPERIMENTS})).parse_args()
     present = {name for name in options.sets if load(options.data, name)}
     work = [(e, seed) for e in EXPERIMENTS if e.source in present for seed in range(e.selections)]
     finished = Parallel(options.jobs, verbose=5)(delayed(run)(e, options.data, s) for e, s in work)

@@ -3,7 +3,13 @@ import pytest
 from matplotlib import pyplot as plt
 from planted import planted
 
-from featsieve import CentroidEncoder, SparseCentroidEncoder, SparseCentroidEncoderCV, plot
+from featsieve import (
+    CentroidEncoder,
+    SparseCentroidEncoder,
+    SparseCentroidEncoderCV,
+    SparseMLPClassifier,
+    plot,
+)
 
 X, Y, USEFUL = planted(80, 12)
 IMAGE = np.zeros((3, 4))
@@ -61,3 +67,13 @@ def test_the_embedding_keeps_labels_as_text(n_components):
     ax = plot.embedding(encoder, X, names[Y])
     assert [text.get_text() for text in ax.get_legend().get_texts()] == list(names)
     assert [len(points.get_xdata()) for points in ax.lines] == [20] * 4
+
+
+def test_the_path_shows_errors_widths_and_the_choice():
+    model = SparseMLPClassifier(hidden_layer_sizes=[8], cv=2, random_state=0).fit(X, Y)
+    errors, counts = plot.path(model).figure.axes
+    assert list(errors.lines[1].get_ydata()) == list(model.path_["refit_error"])
+    assert errors.lines[2].get_xdata()[0] == model.alpha_
+    assert list(counts.lines[0].get_ydata()) == list(model.path_["n_features"])
+    with pytest.raises(ValueError, match="has a path"):
+        plot.path(SparseMLPClassifier(alpha=0.01).fit(X, Y))

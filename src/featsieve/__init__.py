@@ -8,8 +8,17 @@ if TYPE_CHECKING:
     from featsieve.methods.sieve import Sieve
     from featsieve.methods.sparse_centroid_encoder import SparseCentroidEncoder
     from featsieve.methods.sparse_centroid_encoder_cv import SparseCentroidEncoderCV
+    from featsieve.methods.sparse_mlp_classifier import SparseMLPClassifier
+    from featsieve.methods.sparse_mlp_regressor import SparseMLPRegressor
 
-__all__ = ["CentroidEncoder", "Sieve", "SparseCentroidEncoder", "SparseCentroidEncoderCV"]
+__all__ = [
+    "CentroidEncoder",
+    "Sieve",
+    "SparseCentroidEncoder",
+    "SparseCentroidEncoderCV",
+    "SparseMLPClassifier",
+    "SparseMLPRegressor",
+]
 
 # Imported on first use, so that `featsieve --help` does not wait for scikit-learn.
 _HOMES = {
@@ -17,6 +26,8 @@ _HOMES = {
     "Sieve": "methods.sieve",
     "SparseCentroidEncoder": "methods.sparse_centroid_encoder",
     "SparseCentroidEncoderCV": "methods.sparse_centroid_encoder_cv",
+    "SparseMLPClassifier": "methods.sparse_mlp_classifier",
+    "SparseMLPRegressor": "methods.sparse_mlp_regressor",
 }
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from planted import planted
 
-from featsieve import Sieve, SparseCentroidEncoder
+from featsieve import Sieve, SparseCentroidEncoder, SparseMLPClassifier
 from featsieve.cli import main
 
 
@@ -160,3 +160,13 @@ def test_sce_options_reach_the_estimator(select, table):
 def test_an_option_of_another_method_is_refused(select, table):
     with pytest.raises(SystemExit, match="--centers does not apply to --method sieve"):
         select(table, "--centers", "2")
+
+
+@pytest.mark.parametrize("penalty", ["l21-2", "l21"])
+def test_a_row_penalty_reaches_the_estimator(select, table, penalty):
+    model = SparseMLPClassifier(penalty=penalty, alpha=0.03, random_state=0)
+    model.fit(table.iloc[:, :-1], table["diagnosis"])
+    printed = select(table, "--method", penalty, "--alpha", "0.03").out
+    rows = [line.split("\t") for line in printed.splitlines()[1:]]
+    assert [name for _, name, _ in rows] == list(model.panel_names())
+    assert float(rows[0][2]) == pytest.approx(model.scores_.max(), rel=1e-3)

@@ -12,11 +12,11 @@ from featsieve.engine.gates import Gated
 from featsieve.engine.losses import CrossEntropy, SquaredError
 from featsieve.engine.network import Network
 from featsieve.engine.objective import Objective
-from featsieve.engine.penalties import L1, L21, Frobenius, L21Minus2
+from featsieve.engine.penalties import L1, L21, Frobenius, L21Minus2, MinusLength
 from featsieve.engine.sampling import Targets
 from featsieve.engine.scaling import Scaling
 
-PENALTIES = [Frobenius(0.7), L1(0.7), L21(0.7), L21Minus2(0.7)]
+PENALTIES = [Frobenius(0.7), L1(0.7), L21(0.7), L21Minus2(0.7), MinusLength(0.7)]
 LOSSES = [CrossEntropy(), SquaredError()]
 
 
@@ -51,7 +51,9 @@ def test_objective_gradient_matches_finite_differences(rng, widths, activation, 
         mean_loss = loss.values(trial.forward(inputs)[-1], targets).mean()
         return mean_loss + sum(penalty.value(trial.weights[layer]) for layer in {0, last})
 
-    gradient = Objective(loss, {0: penalty, last: penalty}).gradient(network, inputs, targets)
+    gradient = (
+        Objective(loss, {0: penalty, last: penalty}).gradient(network, inputs, targets).flatten()
+    )
     np.testing.assert_allclose(gradient, finite_differences(value, network.flatten()), atol=1e-6)
 
 

@@ -13,7 +13,14 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from featsieve import CentroidEncoder, Sieve, SparseCentroidEncoder, SparseCentroidEncoderCV
+from featsieve import (
+    CentroidEncoder,
+    Sieve,
+    SparseCentroidEncoder,
+    SparseCentroidEncoderCV,
+    SparseMLPClassifier,
+    SparseMLPRegressor,
+)
 
 
 @parametrize_with_checks(
@@ -25,6 +32,9 @@ from featsieve import CentroidEncoder, Sieve, SparseCentroidEncoder, SparseCentr
             alphas=[1e-2], n_centers=[2], hidden_layer_sizes=[[5]], max_iter=[5]
         ),
         CentroidEncoder(),
+        SparseMLPClassifier(hidden_layer_sizes=[16], max_iter=60, cv=2),
+        SparseMLPClassifier(hidden_layer_sizes=[16], max_iter=200, alpha=1e-3, solver="sgd"),
+        SparseMLPRegressor(hidden_layer_sizes=[16], alpha=1e-3),
     ]
 )
 def test_scikit_learn_checks(estimator, check):

@@ -10,12 +10,14 @@ import featsieve
 if TYPE_CHECKING:
     from featsieve.methods.selector import RankingSelector
 
-# For each method: its estimator, and the parameter behind each of its options.
 _NETWORK = {"alpha": "alpha", "hidden": "hidden_layer_sizes", "max_iter": "max_iter"}
+# For each method: its estimator, its fixed settings, and the parameter behind each of its options.
 METHODS = {
-    "sieve": ("Sieve", {"loss": "loss"}),
-    "sce": ("SparseCentroidEncoder", {"centers": "n_centers", **_NETWORK}),
-    "sce-cv": ("SparseCentroidEncoderCV", {}),
+    "sieve": ("Sieve", {}, {"loss": "loss"}),
+    "sce": ("SparseCentroidEncoder", {}, {"centers": "n_centers", **_NETWORK}),
+    "sce-cv": ("SparseCentroidEncoderCV", {}, {}),
+    "l21-2": ("SparseMLPClassifier", {"penalty": "l21-2"}, _NETWORK),
+    "l21": ("SparseMLPClassifier", {"penalty": "l21"}, _NETWORK),
 }
 
 
@@ -27,22 +29,23 @@ class Method:
     Parameters
     ----------
     method
-        The sieve, the sparse centroid-encoder, or that with alpha and centres tuned.
+        The sieve; the sparse centroid-encoder, as it is or with alpha and centres tuned; or a
+        network with one of two row penalties.
     seed
         The same seed gives the same panel.
     loss
         sieve: what the network learns to predict, the class (default) or its centroid.
     alpha
-        sce: the strength of the penalty. By default it is chosen for you.
+        sce, l21-2, l21: the strength of the penalty. By default it is chosen for you.
     centers
         sce: k-means centres a class. By default 1.
     hidden
-        sce: the width of each hidden layer. By default one layer of 100.
+        sce, l21-2, l21: the width of each hidden layer.
     max_iter
-        sce: iterations under the penalty. By default 50.
+        sce: iterations under the penalty. l21-2, l21: minibatch steps at one strength.
     """
 
-    method: Literal["sieve", "sce", "sce-cv"] = "sieve"
+    method: Literal["sieve", "sce", "sce-cv", "l21-2", "l21"] = "sieve"
     seed: Annotated[int, Parameter(validator=validators.Number(gte=0, lt=2**32))] = 0
     loss: Literal["cross-entropy", "centroid"] | None = None
     alpha: float | None = None
@@ -51,12 +54,12 @@ class Method:
     max_iter: int | None = None
 
     def selector(self, k: int | None) -> "RankingSelector":
-        estimator, parameters = METHODS[self.method]
+        estimator, fixed, parameters = METHODS[self.method]
         given = {name: value for name, value in vars(self).items() if value is not None}
         for option in given.keys() - {"method", "seed", *parameters}:
             flag = option.replace("_", "-")
             raise ValueError(f"--{flag} does not apply to --method {self.method}.")
         settings = {parameters[option]: given[option] for option in given.keys() & parameters}
         return getattr(featsieve, estimator)(
-            n_features_to_select=k, random_state=self.seed, verbose=True, **settings
+            n_features_to_select=k, random_state=self.seed, verbose=True, **fixed, **settings
         )

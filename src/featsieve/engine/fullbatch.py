@@ -51,6 +51,12 @@ class FullBatch:
         loss, gradient, curvature = self.evaluate(self.network.at(parameters))
         return Point(parameters, loss, gradient.flatten(), lambda v: curvature(self.network.at(v)))
 
+    def value(self, network: Network) -> float:
+        return sum(
+            float(weights @ self.loss.values(network.forward(self.design.rows(rows))[-1], targets))
+            for rows, targets, weights in self.blocks
+        )
+
     def evaluate(self, network: Network) -> Evaluation:
         total, passes = 0.0, []
         for number, (rows, targets, weights) in enumerate(self.blocks):

@@ -9,13 +9,17 @@ from featsieve.engine.objective import Objective
 from featsieve.engine.sampling import Sampler, Targets
 from featsieve.engine.solvers.adam import Adam
 
-BATCH_ROWS = 128
 UNDAMPED_WIDTH = 100
 
 
 def steps_to_learn(n_rows: int) -> int:
     """Enough steps to train a network from scratch: 120 on 36 rows, and 4,900 on 60,000."""
     return round(20 * sqrt(n_rows))
+
+
+def damping(fan_in: int) -> float:
+    """A unit sums the steps of all its inputs, so a wide layer takes smaller ones."""
+    return min(1, sqrt(UNDAMPED_WIDTH / fan_in))
 
 
 class MinibatchTrainer:
@@ -31,18 +35,15 @@ class MinibatchTrainer:
 
     def train(self, objective: Objective, steps: int, rate: float, noise: float = 0) -> None:
         """Take steps at a rate that falls to 0, which averages out the noise of the batches."""
-        size = min(self.design.n_rows, BATCH_ROWS)
-        batches = self.sampler.batches(self.design, self.targets, steps, size, noise)
-        # A hidden unit sums the steps of all its inputs, so a wide layer takes smaller ones.
-        damping = min(1, sqrt(UNDAMPED_WIDTH / self.design.width))
+        batches = self.sampler.batches(self.design, self.targets, steps, noise)
         for step, (inputs, targets) in enumerate(batches):
             now = rate * (1 - step / steps)
-            gradient = objective.gradient(self.network, inputs, targets)
-            self.adam.step(self.parameters, gradient, now, shared_rate=now * damping)
+            gradient = objective.gradient(self.network, inputs, targets).flatten()
+            self.adam.step(self.parameters, gradient, now, now * damping(self.design.width))
 
     def keep_inputs(self, positions: HostArray) -> None:
-        self.adam.momentum = self.network.at(self.adam.momentum).keep_inputs(positions).flatten()
-        self._adopt(self.network.keep_inputs(positions))
+        self.adam.momentum = self.network.at(self.adam.momentum).keep(0, positions).flatten()
+        self._adopt(self.network.keep(0, positions))
         self.design = self.design.keep(positions)
 
     def _adopt(self, network: Network) -> None:

@@ -9,7 +9,16 @@ from typing import Self
 import numpy as np
 
 from featsieve.engine.activations import Activation
-from featsieve.engine.arrays import Array, Backend, HostArray, dot, namespace, take
+from featsieve.engine.arrays import (
+    Array,
+    Backend,
+    HostArray,
+    dot,
+    download,
+    namespace,
+    row_lengths,
+    take,
+)
 
 
 @dataclass(frozen=True)
@@ -72,8 +81,22 @@ class Network:
     def with_first_weights(self, matrix: Array) -> Self:
         return type(self)([matrix, *self.weights[1:]], self.biases, self.activations)
 
-    def keep_inputs(self, positions: HostArray) -> Self:
-        return self.with_first_weights(take(self.weights[0], positions))
+    def keep(self, layer: int, positions: HostArray) -> Self:
+        """The network in which `layer` has only these inputs: features, or neurons below it."""
+        weights, biases = list(self.weights), list(self.biases)
+        weights[layer] = take(weights[layer], positions)
+        if layer:
+            weights[layer - 1] = take(weights[layer - 1], positions, axis=1)
+            biases[layer - 1] = take(biases[layer - 1], positions)
+        return type(self)(weights, biases, self.activations)
+
+    def without_dead_neurons(self) -> Self:
+        """The same function, less the hidden units whose outgoing weights are all zero."""
+        network = self
+        for layer in range(len(self.activations), 0, -1):
+            alive = np.flatnonzero(download(row_lengths(network.weights[layer])))
+            network = network.keep(layer, alive if len(alive) else np.arange(1))
+        return network
 
     def forward(self, inputs: Array) -> list[Array]:
         """The signal at every level, from the inputs to the outputs."""

@@ -14,12 +14,12 @@ class Objective:
     loss: Loss
     penalties: Mapping[int, Penalty]  # by layer
 
-    def gradient(self, network: Network, inputs: Array, targets: Array) -> Array:
-        """The flat sub-gradient on one batch of rows."""
+    def gradient(self, network: Network, inputs: Array, targets: Array) -> Network:
+        """The sub-gradient on one batch of rows."""
         signals = network.forward(inputs)
         error = self.loss.gradient(signals[-1], targets)
         error /= inputs.shape[0]
         gradient = network.gradient(signals, network.backward(signals, error))
         for layer, penalty in self.penalties.items():
             gradient.weights[layer] += penalty.gradient(network.weights[layer])
-        return gradient.flatten()
+        return gradient

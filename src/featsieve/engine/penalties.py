@@ -68,6 +68,22 @@ class L21:
 
 
 @dataclass(frozen=True)
+class MinusLength:
+    """Minus the length of the whole matrix: the concave part of l2,1-2."""
+
+    alpha: float
+
+    def value(self, weights: Array) -> Array:
+        return -self.alpha * _length(weights)
+
+    def gradient(self, weights: Array) -> Array:
+        return weights * (-self.alpha / (_length(weights) + TINY))
+
+    def prox(self, weights: Array, step: float) -> Array:
+        return weights - step * self.gradient(weights)
+
+
+@dataclass(frozen=True)
 class L21Minus2:
     """The sum of the rows' lengths less the length of the whole: 0 when one row is left."""
 
@@ -91,8 +107,8 @@ class L21Minus2:
         return weights * xp.astype(longest, weights.dtype)[:, None]
 
 
-def _length(vector: Array) -> Array:
-    return namespace(vector).sqrt(vector @ vector)
+def _length(array: Array) -> Array:
+    return namespace(array).sqrt(dot(array, array))
 
 
 def _with_lengths(weights: Array, old: Array, new: Array) -> Array:

@@ -8,6 +8,8 @@ import numpy as np
 from featsieve.engine.arrays import Array, HostArray, slices, take
 from featsieve.engine.design import Design
 
+BATCH_ROWS = 128
+
 
 @dataclass(frozen=True)
 class Targets:
@@ -35,9 +37,10 @@ class Sampler:
         return order[np.searchsorted(edges[:-1], points, side="right")]
 
     def batches(
-        self, design: Design, targets: Targets, n_batches: int, size: int, noise: float = 0
+        self, design: Design, targets: Targets, n_batches: int, noise: float = 0
     ) -> Iterator[tuple[Array, Array]]:
         """Inputs, with uniform noise of this standard deviation added, and their targets."""
+        size = min(design.n_rows, BATCH_ROWS)
         draws = self.draw(n_batches, size)
         groups = list(slices(n_batches, size * design.width, entries=2**17))
         # Drawing noise costs as much as a step, so every group of batches gets the same.

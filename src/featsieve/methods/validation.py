@@ -18,15 +18,18 @@ Seed = int | np.random.RandomState | np.random.Generator | None
 
 
 def check_labelled(
-    estimator: BaseEstimator, X: ArrayLike, y: ArrayLike | None
+    estimator: BaseEstimator, X: ArrayLike, y: ArrayLike
 ) -> tuple[HostArray, Classes]:
+    return check_supervised(estimator, X, y), Classes.of(y)
+
+
+def check_supervised(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike | None) -> HostArray:
     if y is None:
         name = type(estimator).__name__
         raise ValueError(f"{name} requires y to be passed, but the target y is None.")
     table = check_table(estimator, X, reset=True)
-    classes = Classes.of(y)
-    check_consistent_length(table, classes.codes)
-    return table, classes
+    check_consistent_length(table, np.atleast_1d(np.asarray(y)))
+    return table
 
 
 def check_table(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> HostArray:

@@ -1,6 +1,7 @@
 """Figures. Each function draws on `ax`, or on a new figure without one, and returns the axes."""
 
 from featsieve.plot.images import overlap, pixels
+from featsieve.plot.paths import path
 from featsieve.plot.samples import embedding
 from featsieve.plot.tuning import accuracy_by_alpha, accuracy_by_centers, costs_by_alpha, gates
 
@@ -11,5 +12,6 @@ __all__ = [
     "embedding",
     "gates",
     "overlap",
+    "path",
     "pixels",
 ]

@@ -10,6 +10,8 @@ from sklearn.utils import column_or_1d
 
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.design import Design
+from featsieve.engine.losses import CrossEntropy
+from featsieve.tasks.supervision import Supervision
 
 HALF_TRUSTED_SIZE = 20
 RARE = 0.5  # of an even share of the rows
@@ -70,6 +72,11 @@ class Classes:
         floor = RARE * len(self.codes) / len(sizes) * sizes / (sizes + HALF_TRUSTED_SIZE)
         weights = np.maximum(1, floor / sizes)[self.codes]
         return weights / weights.sum()
+
+    def supervision(self) -> Supervision:
+        """For a classifier, whose probabilities should follow the classes' frequencies."""
+        weights = self.shares_lifting_the_rare()
+        return Supervision(CrossEntropy(), self.indicators(), self.codes, weights, self.codes)
 
     def indicators(self) -> HostArray:
         """Each class's target under cross-entropy."""

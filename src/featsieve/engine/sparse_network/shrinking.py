@@ -1,0 +1,103 @@
+"""A network that loses its dead inputs and neurons as it trains."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from featsieve.engine.arrays import HostArray, download, row_lengths
+from featsieve.engine.network import Network
+from featsieve.engine.penalties import Penalty
+from featsieve.engine.sparse_network.descents import Descent
+from featsieve.engine.sparse_network.training import Training
+
+PATH_ALPHAS = tuple((5e-5 * 2.0 ** np.arange(16)).tolist())
+STAGES = 3  # at a fixed strength; dead rows leave the products after each
+STAGE = 0.25
+REFIT = 0.4
+REFIT_NOISE = 0.3
+
+
+@dataclass(frozen=True)
+class Plan:
+    penalties: Callable[[float], Mapping[int, Penalty]]  # those of each layer, at a strength
+    descent: Descent
+    steps: int  # of a whole fit at one strength: a warm-up and STAGES stages
+
+    def share(self, share: float) -> int:
+        return max(1, round(share * self.steps))
+
+
+@dataclass(frozen=True)
+class Shrinking:
+    """One state of a fit. Each method returns the next, so a path can be resumed anywhere."""
+
+    training: Training  # its objective has no penalty
+    plan: Plan
+    dead: tuple[int, ...] = ()  # columns of the table, the first to die first
+
+    @property
+    def width(self) -> int:
+        return self.training.design.width
+
+    def lengths(self, layer: int = 0) -> HostArray:
+        return download(row_lengths(self.training.network.weights[layer]))
+
+    def best_first(self) -> HostArray:
+        """The living columns by the length of their rows, then the dead, the last to die first."""
+        living = self.training.design.columns[np.argsort(-self.lengths(), kind="stable")]
+        return np.array([*living, *reversed(self.dead)])
+
+    def warmed_up(self) -> Self:
+        """Trained without a penalty: an untrained network gives no row a reason to live."""
+        return self._unpenalised(STAGE, noise=0)
+
+    def refitted(self) -> Self:
+        """The present inputs and neurons, trained on without a penalty."""
+        return self._unpenalised(REFIT, REFIT_NOISE)
+
+    def trained(self, alpha: float) -> Self:
+        """After one stage at this strength."""
+        return self._pruned(self.plan.descent.descend(self.under(alpha), self.plan.share(STAGE)))
+
+    def finished(self, alpha: float) -> tuple[Self, list[float]]:
+        """After the descent's last iterations, with the objective's value after each."""
+        iterations = list(self.plan.descent.finish(self.under(alpha)))
+        last = self._pruned(iterations[-1][0]) if iterations else self
+        return last, [value for _, value in iterations]
+
+    def path(self) -> Iterator[Self]:
+        """The state after a stage at each strength, until one feature is left."""
+        state = self
+        for alpha in PATH_ALPHAS:
+            state = state.trained(alpha)
+            yield state
+            if state.width == 1:
+                return
+
+    def under(self, alpha: float) -> Training:
+        objective = replace(self.training.objective, penalties=self.plan.penalties(alpha))
+        return replace(self.training, objective=objective)
+
+    def without(self, positions: HostArray) -> Self:
+        """With these inputs dead, the first of them first."""
+        if not len(positions):
+            return self
+        alive, design = np.delete(np.arange(self.width), positions), self.training.design
+        network = self.training.network.keep(0, alive)
+        training = replace(self.training, network=network, design=design.keep(alive))
+        return replace(self, training=training, dead=(*self.dead, *design.columns[positions]))
+
+    def _unpenalised(self, share: float, noise: float) -> Self:
+        return self._at(self.plan.descent.descend(self.training, self.plan.share(share), noise))
+
+    def _at(self, network: Network) -> Self:
+        return replace(self, training=self.training.at(network))
+
+    def _pruned(self, network: Network) -> Self:
+        state = self._at(network.without_dead_neurons())
+        # Rows that die together are ordered by their lengths before. A network needs an input,
+        # so the last of all stays, even at zero.
+        order = np.argsort(self.lengths(), kind="stable")
+        return state.without(order[state.lengths()[order] == 0][: self.width - 1])

@@ -1,0 +1,56 @@
+"""A network with its data and its objective."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+from featsieve.engine.arrays import Array
+from featsieve.engine.design import Design
+from featsieve.engine.fullbatch import FullBatch
+from featsieve.engine.network import Network
+from featsieve.engine.objective import Objective
+from featsieve.engine.predictor import Predictor
+from featsieve.engine.sampling import Sampler, Targets
+
+
+@dataclass(frozen=True)
+class Training:
+    """To a solver, the objective on all rows for flat parameters shaped like `network`."""
+
+    network: Network
+    design: Design
+    targets: Targets
+    sampler: Sampler
+    objective: Objective
+
+    def at(self, network: Network) -> Self:
+        return replace(self, network=network)
+
+    def predictor(self) -> Predictor:
+        return Predictor.of(self.network, self.design)
+
+    def value(self) -> float:
+        parameters = self.network.flatten()
+        return self.loss(parameters) + self.penalty(parameters)
+
+    def loss(self, parameters: Array) -> float:
+        return self._rows.value(self.network.at(parameters))
+
+    def loss_and_gradient(self, parameters: Array) -> tuple[float, Array]:
+        point = self._rows(parameters)
+        return point.loss, point.gradient
+
+    def penalty(self, parameters: Array) -> float:
+        weights, penalties = self.network.at(parameters).weights, self.objective.penalties
+        return sum(float(penalty.value(weights[layer])) for layer, penalty in penalties.items())
+
+    def prox(self, parameters: Array, step: float) -> Array:
+        network = self.network.at(parameters)
+        for layer, penalty in self.objective.penalties.items():
+            network.weights[layer] = penalty.prox(network.weights[layer], step)
+        return network.flatten()
+
+    @cached_property
+    def _rows(self) -> FullBatch:
+        shares = self.sampler.weights / self.sampler.weights.sum()
+        return FullBatch(self.network, self.design, self.targets, self.objective.loss, shares)
