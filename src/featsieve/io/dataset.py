@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,9 +21,14 @@ ID_NAME = re.compile(
 class Dataset:
     """Features, labels, and what the user should be told about how they were read."""
 
-    X: pd.DataFrame
-    y: pd.Series
+    X: Any
+    feature_names: np.ndarray
+    sample_ids: np.ndarray
+    y: pd.Series | pd.DataFrame | None
+    annotations: pd.DataFrame
+    raw_counts: bool
     notes: list[str]
+    left_out: dict[str, list[str]]
 
 
 def assemble(cells: pd.DataFrame, names: list[str], target: int, decimal: str) -> Dataset:
@@ -36,7 +42,9 @@ def assemble(cells: pd.DataFrame, names: list[str], target: int, decimal: str) -
     if unlabelled := [f"line {line}" for line in labels.index[~labelled]]:
         notes.append(f"Set aside {len(unlabelled)} row(s) without a label: {listed(unlabelled)}.")
     X, y = features[labelled], labels[labelled]
-    return Dataset(X, y, [_summary(X, y), *notes])
+    ids = np.arange(1, len(X) + 1).astype(str).astype(object)
+    notes = [_summary(X, y), *notes]
+    return Dataset(X, X.columns.to_numpy(object), ids, y, X[[]], False, notes, left_out)
 
 
 def listed(items: Iterable[str], most: int = 8) -> str:

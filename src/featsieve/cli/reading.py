@@ -1,0 +1,68 @@
+"""The options that say how to read a file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Parameter, validators
+
+if TYPE_CHECKING:
+    from featsieve.io.dataset import Dataset
+
+DataFile = Annotated[Path, Parameter(allow_leading_hyphen=True)]  # "-" is standard input
+
+
+@Parameter(name="*", group="Reading")
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """Where the labels are, and the answers to what a file leaves open.
+
+    Parameters
+    ----------
+    target
+        The column that holds the labels. Repeat it for several outputs.
+    labels
+        A sample sheet, joined by sample id, or a CLS file.
+    id_column
+        The column that holds the sample ids.
+    keep
+        A feature to use although it looks like an id or a leak. Can be repeated.
+    exclude
+        A column to leave out. Can be repeated.
+    samples_in
+        Whether each sample is a row or a column of the table.
+    header_line
+        The line or spreadsheet row that holds the column names.
+    sheet
+        The sheet of a workbook.
+    decimal
+        The decimal mark, a point or a comma. The other one then separates thousands.
+    missing
+        Another spelling of a missing value, such as ND. Can be repeated.
+    layer
+        The layer of an .h5ad file to read, or "raw".
+    on_disk
+        Leave the matrix of an .h5ad file on disk. By default, when it is over 1 GB.
+    """
+
+    target: Annotated[list[str] | None, Parameter(alias="-t")] = None
+    labels: Path | None = None
+    id_column: str | None = None
+    keep: list[str] | None = None
+    exclude: list[str] | None = None
+    samples_in: Literal["rows", "columns"] | None = None
+    header_line: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None
+    sheet: str | None = None
+    decimal: Annotated[Literal[".", ","] | None, Parameter(show_choices=False)] = None
+    missing: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
+    layer: str | None = None
+    on_disk: Annotated[bool | None, Parameter(negative="--in-memory")] = None
+
+    def read(
+        self, file: Path, annotations: Sequence[str] = (), only: Sequence[str] | None = None
+    ) -> "Dataset":
+        from featsieve.io.reading import read_dataset
+
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        return read_dataset(file, annotations=annotations, only=only, **given)
