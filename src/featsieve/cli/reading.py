@@ -33,15 +33,17 @@ class Reading:
     samples_in
         Whether each sample is a row or a column of the table.
     header_line
-        The line or spreadsheet row that holds the column names.
+        The line or spreadsheet row that holds the column names; 0 if there are none.
     sheet
         The sheet of a workbook.
+    delimiter
+        The character between cells, or "tab".
     decimal
         The decimal mark, a point or a comma. The other one then separates thousands.
     missing
         Another spelling of a missing value, such as ND. Can be repeated.
     layer
-        The layer of an .h5ad file to read, or "raw".
+        The layer of an .h5ad file to read, or "raw"; the matrix of a .mat or .npz file.
     on_disk
         Leave the matrix of an .h5ad file on disk. By default, when it is over 1 GB.
     """
@@ -52,8 +54,9 @@ class Reading:
     keep: list[str] | None = None
     exclude: list[str] | None = None
     samples_in: Literal["rows", "columns"] | None = None
-    header_line: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None
+    header_line: Annotated[int | None, Parameter(validator=validators.Number(gte=0))] = None
     sheet: str | None = None
+    delimiter: str | None = None
     decimal: Annotated[Literal[".", ","] | None, Parameter(show_choices=False)] = None
     missing: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
     layer: str | None = None
@@ -65,4 +68,6 @@ class Reading:
         from featsieve.io.reading import read_dataset
 
         given = {name: value for name, value in vars(self).items() if value is not None}
+        if self.delimiter in ("tab", r"\t"):
+            given["delimiter"] = "\t"
         return read_dataset(file, annotations=annotations, only=only, **given)

@@ -1,35 +1,177 @@
 """The one entry to every format."""
 
-import sys
 from collections.abc import Sequence
-from io import BytesIO
+from dataclasses import replace
 from os import PathLike
-from typing import Any
+from pathlib import Path
+from typing import Literal
 
-import numpy as np
 import pandas as pd
 
+from featsieve.io.assembly import assemble
+from featsieve.io.contents import Contents
 from featsieve.io.dataset import Dataset
+from featsieve.io.files import STANDARD_INPUT, read_lines, suffix_of
+from featsieve.io.formats import arff, excel, gct, geo, parquet, svmlight
+from featsieve.io.formats.cls import read_cls
+from featsieve.io.formats.delimited import read_delimited
+from featsieve.io.formats.h5ad import read_h5ad
+from featsieve.io.formats.matlab import read_matlab
+from featsieve.io.formats.npz import read_npz
+from featsieve.io.formats.tenx import read_tenx
+from featsieve.io.request import Request
+from featsieve.io.sample_sheet import in_order, joined, sheet_of
+from featsieve.io.tables.grid import Grid
+from featsieve.io.tables.orientation import contents_of
+
+WITH_LAYERS = {".h5ad": read_h5ad, ".mat": read_matlab, ".npz": read_npz}
 
 
 def read_dataset(
     path: str | PathLike[str],
     *,
     target: str | Sequence[str] | None = None,
+    labels: str | PathLike[str] | None = None,
     annotations: Sequence[str] = (),
+    id_column: str | None = None,
+    keep: Sequence[str] = (),
     exclude: Sequence[str] = (),
     only: Sequence[str] | None = None,
-    **options: Any,
+    samples_in: Literal["rows", "columns"] | None = None,
+    header_line: int | None = None,
+    sheet: str | None = None,
+    delimiter: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    missing: Sequence[str] = (),
+    layer: str | None = None,
+    on_disk: bool | None = None,
 ) -> Dataset:
-    """Read a clean CSV file with one sample a row."""
-    table = pd.read_csv(BytesIO(sys.stdin.buffer.read()) if str(path) == "-" else path)
-    targets = [target] if isinstance(target, str) else list(target or ())
-    for name in {*targets, *annotations, *exclude, *(only or ())} - set(table.columns):
-        raise ValueError(f"There is no column named {name!r}.")
-    X = table.drop(columns=[*targets, *annotations, *exclude]).select_dtypes("number")
-    X = (X if only is None else X[list(only)]).astype(float)
-    y = table[targets[0]] if len(targets) == 1 else table[targets] if targets else None
-    ids = np.arange(1, len(X) + 1).astype(str).astype(object)
-    notes = [f"Read {len(X)} samples, {X.shape[1]} features."]
-    names = X.columns.to_numpy(object)
-    return Dataset(X, names, ids, y, table[list(annotations)], False, notes, {})
+    """Read features and labels from a file, and stop where it could be read in two ways.
+
+    Parameters
+    ----------
+    path : path
+        A table (delimited text, Excel, Parquet), .h5ad, 10x folder, GEO series matrix, GCT, .mat,
+        .npz, ARFF or svmlight file. "-" is standard input.
+    target : str or sequence of str, optional
+        The column or columns of labels. By default the format's own, if it has any.
+    labels : path, optional
+        A sample sheet, which is joined by sample id, or a CLS file.
+    annotations : sequence of str
+        Further columns to return, such as groups or weights. They are never features.
+    id_column : str, optional
+        The column of sample ids, in the data, the sample sheet or both.
+    keep, exclude : sequence of str
+        Features to use although they look like ids or leaks, and columns to leave out.
+    only : sequence of str, optional
+        Return just these features, in this order, whatever they look like.
+    samples_in : {"rows", "columns"}, optional
+        By default the target, the sample sheet or `only` shows which.
+    header_line : int, optional
+        The line of the column names, counted from 1; 0 if there are none.
+    sheet : str, optional
+        The sheet of a workbook.
+    delimiter, decimal : str, optional
+        The mark between cells, and the decimal mark.
+    missing : sequence of str
+        Further spellings of a missing value.
+    layer : str, optional
+        The layer of an .h5ad file, or "raw"; the matrix of a .mat or .npz file.
+    on_disk : bool, optional
+        Leave an .h5ad matrix in its file. By default, if it is over 1 GB or would not fit.
+
+    Returns
+    -------
+    Dataset
+    """
+    request = Request(
+        targets=_several(target),
+        annotations=_several(annotations),
+        id_column=id_column,
+        keep=_several(keep),
+        exclude=_several(exclude),
+        only=None if only is None else _several(only),
+        samples_in=samples_in,
+        header_line=header_line,
+        sheet=sheet,
+        delimiter=delimiter,
+        decimal=decimal,
+        missing=_several(missing),
+        layer=layer,
+        on_disk=on_disk,
+    )
+    path = Path(path)
+    _check_options(path, request)
+    if labels is None:
+        return assemble(_contents(path, request, None), request)
+    if suffix_of(Path(labels)) == ".cls":
+        return _with_cls(path, read_cls(read_lines(Path(labels))), request)
+    samples = _sample_sheet(Path(labels), request)
+    return assemble(joined(_contents(path, request, samples), samples, id_column), request)
+
+
+def _several(names: str | Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else [] if names is None else list(map(str, names))
+
+
+def _check_options(path: Path, request: Request) -> None:
+    if path != STANDARD_INPUT:
+        path.stat()  # every format then reports a missing file in the same words
+    suffix = path.suffix.lower()
+    misplaced = {
+        "--layer applies to .h5ad, .mat and .npz files": request.layer
+        and suffix not in WITH_LAYERS,
+        "--on-disk applies to .h5ad files": request.on_disk and suffix != ".h5ad",
+        "--sheet applies to workbooks": request.sheet and suffix not in excel.SUFFIXES,
+        "--delimiter takes one character": len(request.delimiter or ",") != 1,
+        "--decimal takes a point or a comma": request.decimal not in (None, ".", ","),
+        "--samples-in takes rows or columns": request.samples_in not in (None, "rows", "columns"),
+    }
+    for rule in filter(misplaced.get, misplaced):
+        raise ValueError(f"{rule}.")
+
+
+def _contents(path: Path, request: Request, samples: pd.DataFrame | None) -> Contents:
+    found = _read(path, request)
+    return contents_of(found, request, samples) if isinstance(found, Grid) else found
+
+
+def _read(path: Path, request: Request) -> Grid | Contents:
+    """Binary formats are known by their suffix, and text by its first lines."""
+    if path.is_dir() or suffix_of(path) == ".mtx":
+        return read_tenx(path)
+    if reader := WITH_LAYERS.get(path.suffix.lower()):
+        return reader(path, request)
+    if path.suffix.lower() in parquet.SUFFIXES:
+        return parquet.read_parquet(path, request)
+    if excel.is_workbook(path):
+        return excel.read_excel(path, request)
+    lines = read_lines(path)
+    if geo.is_geo(lines):
+        return geo.read_geo(lines, request)
+    if gct.is_gct(lines):
+        return gct.read_gct(lines, request)
+    if arff.is_arff(lines):
+        return arff.read_arff(lines, request)
+    if suffix_of(path) in svmlight.SUFFIXES or svmlight.is_svmlight(lines):
+        return svmlight.read_svmlight(lines, request)
+    return read_delimited(lines, request)
+
+
+def _sample_sheet(path: Path, request: Request) -> pd.DataFrame:
+    about_samples = Request(
+        targets=request.targets, annotations=request.descriptors, missing=request.missing
+    )
+    try:
+        found = _read(path, about_samples)
+    except ValueError as error:
+        raise ValueError(f"In the sample sheet {path}: {error}") from error
+    return sheet_of(found) if isinstance(found, Grid) else found.descriptors
+
+
+def _with_cls(path: Path, labels: pd.DataFrame, request: Request) -> Dataset:
+    found = _read(path, request)
+    if isinstance(found, Grid):
+        fitting: Literal["rows", "columns"] = "rows" if len(found) == len(labels) else "columns"
+        found = contents_of(found, replace(request, samples_in=request.samples_in or fitting), None)
+    return assemble(in_order(found, labels), request)

@@ -1,0 +1,23 @@
+"""NumPy's .npz, and SciPy's for one sparse matrix."""
+
+from pathlib import Path
+from zipfile import ZipFile
+
+import numpy as np
+from scipy import sparse
+
+from featsieve.io import memory
+from featsieve.io.contents import Contents
+from featsieve.io.files import reading_as
+from featsieve.io.formats.arrays import contents_of_arrays
+from featsieve.io.request import Request
+
+
+def read_npz(path: Path, request: Request) -> Contents:
+    with reading_as("a NumPy archive of numbers and strings", path):
+        with ZipFile(path) as archive:
+            memory.require(sum(member.file_size for member in archive.infolist()), path)
+        with np.load(path, allow_pickle=False) as stored:
+            is_sparse = {"format", "shape", "data"} <= set(stored)
+            arrays = {"X": sparse.load_npz(path)} if is_sparse else dict(stored)
+    return contents_of_arrays(arrays, request)

@@ -1,0 +1,35 @@
+"""What the user asks of a file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The options of `read_dataset`, which describes them."""
+
+    targets: Sequence[str] = ()
+    annotations: Sequence[str] = ()
+    id_column: str | None = None
+    keep: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    only: Sequence[str] | None = None
+    samples_in: Literal["rows", "columns"] | None = None
+    header_line: int | None = None
+    sheet: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    missing: Sequence[str] = ()
+    layer: str | None = None
+    on_disk: bool | None = None
+
+    @property
+    def descriptors(self) -> list[str]:
+        """The columns asked for by name that are not features."""
+        return [*self.targets, *self.annotations, *filter(None, [self.id_column])]
+
+    @property
+    def landmarks(self) -> list[str]:
+        """Names that show where the header is, and which way the table lies."""
+        return [*self.targets, *(self.only or ())]

@@ -1,0 +1,1 @@
+"""Tables of cells, from whatever file: their header, their orientation and their columns."""

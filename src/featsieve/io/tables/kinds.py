@@ -1,0 +1,102 @@
+"""What a column is, when it is not a plain measurement."""
+
+import re
+
+import numpy as np
+
+from featsieve.io.matrices import is_whole
+from featsieve.io.names import flag, quoted
+from featsieve.io.spellings import EITHER_MARK, ID_NAME, SAMPLE_NAME
+from featsieve.io.tables.grid import Grid
+
+TEXT, DATES, IDS, EMPTY = "text", "dates", "ids or row numbers", "empty"
+ONE_VALUE = "one value and gaps (fill the gaps with 0 if they mean 'no')"
+DATE = re.compile(
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/. ])(\d\d?|[A-Za-z]{3})\3(\d\d){1,2})([ T].*)?"
+)
+ALMOST_NUMBER = re.compile(r"[<>~\u2264\u2265]?=? ?[-+]?\d[\d.,]* ?[%*]?")
+STAGE = re.compile(r"\d[A-Za-z]\d?")
+ROWS_PROBED = 50
+MOST_COUNTERS = 3  # any more are ranks, and so features
+
+
+def kind_of_text(grid: Grid, column: int) -> str | None:
+    """What a column with some text in it holds. None if that is numbers, with stray text."""
+    words = grid.words[grid.codes[grid.text_rows(column), column]]
+    numbers = grid.numbers[:, column][~np.isnan(grid.numbers[:, column])]
+    probed = words[:: len(words) // 1000 + 1]
+    if len(words) > len(numbers) and _share(DATE, probed) > 0.5:
+        return DATES
+    if _share(STAGE, probed) == 1 and np.isin(numbers, range(10)).all():
+        return TEXT
+    numeric = len(numbers) + len(words) * _share(ALMOST_NUMBER, probed)
+    below_detection = len(set(probed)) <= 2 and len(numbers) > 0  # mostly "ND", say
+    return None if below_detection or 2 * numeric >= len(words) + len(numbers) else TEXT
+
+
+def stray_text(grid: Grid, column: int, name: str) -> ValueError:
+    rows = grid.text_rows(column)
+    word = grid.words[grid.codes[rows[0], column]]
+    cell = f"{quoted(word)} at {grid.place(rows[0])}"
+    if EITHER_MARK.fullmatch(word):
+        mark, other = ",." if "," in word else ".,"
+        return ValueError(
+            f"{grid.noun} {quoted(name)} has {cell}, which can be read in two ways. Give "
+            f"--decimal {mark} if '{mark}' is the decimal mark, or --decimal {other} if it "
+            "separates thousands."
+        )
+    return ValueError(
+        f"{grid.noun} {quoted(name)} holds numbers, but {cell} is not a plain one ({len(rows)} "
+        f"such cell(s)). Correct the file, or give {flag('missing', word)} if it means that there "
+        f"is no value, or {flag('exclude', name)}."
+    )
+
+
+def named_as_ids(grid: Grid) -> list[int]:
+    named = [j for j, name in enumerate(grid.names) if ID_NAME.fullmatch(name)]
+    return [j for j in named if is_whole(grid.numbers[:, j]).all() or _are_ids(grid, j)]
+
+
+def counters(numbers: np.ndarray) -> list[int]:
+    """Columns that number the rows. In a file that was ever sorted by class, they leak it."""
+    probed = np.sort(numbers[:ROWS_PROBED], axis=0)
+    likely = is_whole(probed).all(axis=0) & (probed[1:] != probed[:-1]).all(axis=0)
+    likely &= np.isfinite(probed[0])
+    found = [j for j in np.flatnonzero(likely).tolist() if _counts_rows(numbers[:, j])]
+    return found if len(found) <= MOST_COUNTERS else [j for j in found if _is_sorted(numbers[:, j])]
+
+
+def uninformative(grid: Grid) -> dict[int, str]:
+    """Columns that filling the gaps would make constant."""
+    gappy = np.flatnonzero(np.isnan(grid.numbers).any(axis=0))
+    values = grid.numbers[:, gappy]
+    least, most = np.fmin.reduce(values), np.fmax.reduce(values)
+    empty, constant = gappy[np.isnan(least)].tolist(), gappy[least == most].tolist()
+    return dict.fromkeys(empty, EMPTY) | dict.fromkeys(constant, ONE_VALUE)
+
+
+def _counts_rows(values: np.ndarray) -> bool:
+    """Measured counts that lay this close together would repeat, unless there are few rows."""
+    values = values[np.isfinite(values)]
+    steps = np.diff(np.sort(values))
+    if len(values) < 8 or not steps.all() or not is_whole(values).all():
+        return False
+    in_order = _is_sorted(values)
+    if in_order and np.ptp(steps) == 0:
+        return True
+    return bool(np.mean(steps == 1) >= (0.5 if in_order or len(values) >= 40 else 0.9))
+
+
+def _is_sorted(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    return bool((steps > 0).all() or (steps < 0).all())
+
+
+def _are_ids(grid: Grid, column: int) -> bool:
+    """Fractions can be ids, as 309.1 is, but also the level of a protein called Smad_ID."""
+    name = grid.names[column]
+    return bool(name) and (column == 0 or SAMPLE_NAME.fullmatch(name) is not None)
+
+
+def _share(pattern: re.Pattern[str], words: np.ndarray) -> float:
+    return sum(pattern.fullmatch(word) is not None for word in words) / len(words)

@@ -1,0 +1,98 @@
+import pickle
+
+import anndata
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from featsieve.io import disk
+from featsieve.io.formats import h5ad
+from featsieve.io.matrices import dense
+from featsieve.io.reading import read_dataset
+
+LABELLED = np.r_[0:5, 12:30]
+
+
+def names(items):
+    """Not every anndata can write pandas' own string type."""
+    return pd.Index(list(items), dtype=object)
+
+
+@pytest.fixture
+def counts(rng):
+    return rng.poisson(0.7, (30, 6)).astype("float32")
+
+
+@pytest.fixture
+def write(tmp_path, counts):
+    def written(stored=sparse.csr_matrix):
+        kinds = ["T", "B"] * 15
+        kinds[5:12] = [None] * 7
+        cells, genes = names(f"c{row}" for row in range(30)), names("abcdef")
+        obs = pd.DataFrame({"kind": pd.Categorical(kinds, names("BT"))}, cells)
+        anndata.AnnData(
+            stored(counts[:, :5]),
+            obs,
+            pd.DataFrame(index=genes[:5]),
+            raw={"X": stored(counts), "var": pd.DataFrame(index=genes)},
+            layers={"logged": stored(np.log1p(counts[:, :5]))},
+        ).write_h5ad(tmp_path / "data.h5ad")
+        return tmp_path / "data.h5ad"
+
+    return written
+
+
+@pytest.mark.parametrize("stored", [np.asarray, sparse.csr_matrix, sparse.csc_matrix])
+def test_in_memory(write, counts, stored):
+    data = read_dataset(write(stored), target="kind")
+    assert isinstance(data.X, pd.DataFrame if stored is np.asarray else sparse.csr_array)
+    np.testing.assert_array_equal(dense(data.X), counts[LABELLED, :5])
+    assert list(data.sample_ids) == [f"c{row}" for row in LABELLED]
+    assert data.raw_counts
+
+
+def test_layers(write):
+    path = write()
+    assert read_dataset(path, layer="raw").X.shape == (30, 6)
+    assert not read_dataset(path, layer="logged").raw_counts
+    with pytest.raises(ValueError, match=r"no layer named 'counts'.*X, raw, logged"):
+        read_dataset(path, layer="counts")
+
+
+@pytest.mark.parametrize("stored", [np.asarray, sparse.csr_matrix])
+@pytest.mark.parametrize("longest_skip", [2, 100])
+def test_on_disk(monkeypatch, write, counts, stored, longest_skip):
+    monkeypatch.setattr(disk, "LONGEST_SKIP", longest_skip)
+    data = read_dataset(write(stored), target="kind", exclude=["b"], on_disk=True)
+    X, expected = pickle.loads(pickle.dumps(data.X)), counts[LABELLED][:, [0, 2, 3, 4]]
+    assert (X.shape, X.dtype, data.raw_counts) == (expected.shape, np.float32, True)
+    assert isinstance(X[:], np.ndarray if stored is np.asarray else sparse.csr_array)
+    for rows in slice(None), slice(3, 9), slice(20, 99), slice(4, 4), slice(0, None, 3):
+        np.testing.assert_array_equal(dense(X[rows]), expected[rows])
+
+
+def test_a_large_matrix_stays_on_disk(monkeypatch, write, counts):
+    monkeypatch.setattr(h5ad, "LARGEST_LOADED", 100)
+    path = write()
+    np.testing.assert_array_equal(
+        read_dataset(path, only=["d", "a"]).X[:].toarray(), counts[:, [3, 0]]
+    )
+    assert sparse.issparse(read_dataset(path, on_disk=False).X)
+
+
+def test_a_matrix_stored_by_columns_cannot_stay_on_disk(write):
+    with pytest.raises(ValueError, match="tocsr"):
+        read_dataset(write(sparse.csc_matrix), on_disk=True)
+
+
+def test_the_early_layout(tmp_path):
+    with h5py.File(tmp_path / "old.h5ad", "w") as file:
+        file["X"] = np.eye(3, 2)
+        file["obs"] = np.array([("a", 1), ("b", -1), ("c", 0)], [("index", "S1"), ("kind", "i1")])
+        file["var"] = np.array([("g",), ("h",)], [("index", "S1")])
+        file["uns/kind_categories"] = np.array(["B", "T"], "S1")
+    data = read_dataset(tmp_path / "old.h5ad", target="kind")
+    assert (list(data.y), list(data.sample_ids)) == (["T", "B"], ["a", "c"])
+    assert list(data.feature_names) == ["g", "h"]
