@@ -14,7 +14,7 @@ from benchmarks.common import load, markdown, parser_for, spread
 from featsieve import Sieve, SparseCentroidEncoder, SparseCentroidEncoderCV
 from featsieve.methods.judge import predict_from_panel
 from featsieve.tasks.classification import Classes
-from featsieve.tasks.splits import tuning_splits
+from featsieve.tasks.splits import held_out_splits
 
 REPEATS = 20
 CLASSIFIER_WIDTHS = (50, 100, 250)
@@ -82,9 +82,7 @@ def run(experiment: Experiment, folder: Path, seed: int) -> tuple[dict, SparseCe
     if len(validation):
         inner = [np.split(np.arange(len(known)), [len(train)])]
     else:
-        inner = tuning_splits(
-            None, X[train], classes.codes[train], None, np.random.default_rng(seed)
-        )
+        inner = held_out_splits(None, classes.codes[train], None, np.random.default_rng(seed))
 
     def accuracy(panel: np.ndarray, fit: np.ndarray, held: np.ndarray, width: int, n: int) -> float:
         rng, learn, new = np.random.default_rng(n), X[fit][:, panel], X[held][:, panel]

@@ -4,31 +4,43 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from featsieve.methods.centroid_encoder import CentroidEncoder
-    from featsieve.methods.sieve import Sieve
-    from featsieve.methods.sparse_centroid_encoder import SparseCentroidEncoder
-    from featsieve.methods.sparse_centroid_encoder_cv import SparseCentroidEncoderCV
-    from featsieve.methods.sparse_mlp_classifier import SparseMLPClassifier
-    from featsieve.methods.sparse_mlp_regressor import SparseMLPRegressor
-
-__all__ = [
-    "CentroidEncoder",
-    "Sieve",
-    "SparseCentroidEncoder",
-    "SparseCentroidEncoderCV",
-    "SparseMLPClassifier",
-    "SparseMLPRegressor",
-]
+    from featsieve.io.markers import select_markers as select_markers
+    from featsieve.io.reading import read_dataset as read_dataset
+    from featsieve.io.saved import load as load
+    from featsieve.io.saved import save as save
+    from featsieve.methods.centroid_encoder import CentroidEncoder as CentroidEncoder
+    from featsieve.methods.sieve import Sieve as Sieve
+    from featsieve.methods.sparse_centroid_encoder import (
+        SparseCentroidEncoder as SparseCentroidEncoder,
+    )
+    from featsieve.methods.sparse_centroid_encoder_cv import (
+        SparseCentroidEncoderCV as SparseCentroidEncoderCV,
+    )
+    from featsieve.methods.sparse_mlp_classifier import SparseMLPClassifier as SparseMLPClassifier
+    from featsieve.methods.sparse_mlp_regressor import SparseMLPRegressor as SparseMLPRegressor
+    from featsieve.study.description import describe_panel as describe_panel
+    from featsieve.study.evaluation import evaluate as evaluate
+    from featsieve.study.panel_model import PanelModel as PanelModel
+    from featsieve.study.stability import StabilitySelector as StabilitySelector
 
 # Imported on first use, so that `featsieve --help` does not wait for scikit-learn.
 _HOMES = {
     "CentroidEncoder": "methods.centroid_encoder",
+    "PanelModel": "study.panel_model",
     "Sieve": "methods.sieve",
     "SparseCentroidEncoder": "methods.sparse_centroid_encoder",
     "SparseCentroidEncoderCV": "methods.sparse_centroid_encoder_cv",
     "SparseMLPClassifier": "methods.sparse_mlp_classifier",
     "SparseMLPRegressor": "methods.sparse_mlp_regressor",
+    "StabilitySelector": "study.stability",
+    "describe_panel": "study.description",
+    "evaluate": "study.evaluation",
+    "load": "io.saved",
+    "read_dataset": "io.reading",
+    "save": "io.saved",
+    "select_markers": "io.markers",
 }
+__all__ = [*_HOMES]
 
 
 def __getattr__(name: str) -> Any:

@@ -11,16 +11,17 @@ from featsieve.engine.scaling import Scaling
 from featsieve.engine.sieve.elimination import Elimination
 from featsieve.engine.sieve.recipe import Recipe
 from featsieve.engine.sieve.redundancy import Redundancy
+from featsieve.engine.sieve.units import Units
 
 
 def test_removal_equals_inverting_the_covariance_anew_each_time(rng):
     rows = rng.normal(size=(80, 9)) @ rng.normal(size=(9, 9))
     weights, emphasis = rng.normal(size=(9, 4)), rng.uniform(1, 2, 9)
     redundancy = Redundancy.among(rows, 0.1)
-    removal = redundancy.remove(weights, 5, emphasis)
+    removal = redundancy.remove(weights, np.arange(9)[:, None], 5, emphasis)
 
     alive = np.arange(9)
-    for position, cost in zip(removal.positions, removal.costs, strict=True):
+    for position, cost in zip(removal.units, removal.costs, strict=True):
         Q = Redundancy.among(rows[:, alive], 0.1).precision
         costs = (weights**2).sum(1) / Q.diagonal()
         j = np.argmin(costs * emphasis[alive])
@@ -48,11 +49,13 @@ def test_the_same_lines_run_on_another_array_library():
         rng = np.random.default_rng(0)
         design = Design.of(X, Scaling.measure(X, rng), backend)
         targets = Targets(backend.upload(np.eye(4)), y)
-        sieve = Elimination(design, targets, CrossEntropy(), Sampler(np.ones(40), rng))
-        order = np.concatenate([columns for columns, _ in sieve])[::-1]
+        sampler, units = Sampler(np.ones(40), rng), Units(np.arange(130))
+        sieve = Elimination(design, targets, CrossEntropy(), sampler, units)
+        assert list(sieve)[-3:] == [3, 2, 1]
+        order = sieve.dropped[::-1]
         assert sieve.trainer.parameters.dtype == backend.xp.float32
         return order
 
-    other = ranking(Backend(array_api_strict, array_api_strict.Device("device1")))
+    other = ranking(Backend(array_api_strict.Device("device1"), "array_api_strict"))
     assert set(other[:3]) == set(useful)
     np.testing.assert_array_equal(other, ranking(NUMPY))

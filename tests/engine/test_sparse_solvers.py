@@ -11,7 +11,7 @@ from featsieve.engine.penalties import L21
 from featsieve.engine.solvers.dual_averaging import DualAveraging
 from featsieve.engine.solvers.proximal import proximal_gradient
 
-RNG, ALPHA = np.random.default_rng(0), 0.3
+RNG, ALPHA = np.random.default_rng(0), 0.6
 X = 3 * RNG.normal(size=(400, 10))
 Y = X[:, :3] @ RNG.normal(size=(3, 2)) + RNG.normal(size=(400, 2))
 OPTIMUM = MultiTaskLasso(ALPHA, fit_intercept=False, tol=1e-12).fit(X, Y).coef_.T
@@ -45,7 +45,7 @@ def test_dual_averaging_finds_the_exact_zeros_from_noisy_batches(rng):
         rows = rng.integers(0, len(X), 16)
         gradient = X[rows].T @ (X[rows] @ weights - Y[rows]) / 16
         weights = solver.step(gradient, 0.02 * (1 - step / 3000))
-    assert (OPTIMUM == 0).all(axis=1).sum() == 4
+    assert (OPTIMUM == 0).all(axis=1).sum() == 7
     np.testing.assert_array_equal(weights == 0, OPTIMUM == 0)
     np.testing.assert_allclose(weights, OPTIMUM, atol=0.02)
 

@@ -7,7 +7,7 @@ from sklearn.model_selection import GroupKFold
 
 from featsieve import CentroidEncoder, SparseCentroidEncoder, SparseCentroidEncoderCV
 from featsieve.methods.sparse_centroid_encoder import elbow
-from featsieve.tasks.splits import tuning_splits
+from featsieve.tasks.splits import held_out_splits
 
 
 @pytest.mark.parametrize("shape", [(80, 2000), (2000, 50)])
@@ -20,7 +20,8 @@ def test_the_default_alpha_recovers_markers_on_wide_and_tall_data(shape, hidden)
 
 def test_the_elbow_is_the_point_farthest_from_the_chord():
     assert elbow(np.array([0.02, -1.0, 0.1, 0.9, 0.0, 0.8, 0.01, 0.0, 0.0])) == 3
-    assert elbow(np.ones(4)) == elbow(np.ones(1)) == 1
+    assert elbow(np.array([1.0, 0.98, 0.97, 0.95, 0.01])) == 4
+    assert [elbow(np.array(gates)) for gates in ([1.0], [1.0, 0.9], [1.0, 0.01])] == [1, 2, 1]
 
 
 def test_without_k_the_cut_is_at_the_elbow():
@@ -89,14 +90,13 @@ def test_the_search_scores_noise_at_chance(rng):
 
 def test_tuning_uses_five_folds_or_one_hold_out_or_the_callers_groups(rng):
     def splits(n_rows, cv=None, groups=None):
-        return tuning_splits(cv, np.zeros((n_rows, 1)), np.arange(n_rows) % 3, groups, rng)
+        return held_out_splits(cv, np.arange(n_rows) % 3, groups, rng)
 
     assert sorted(np.concatenate([test for _, test in splits(60)])) == list(range(60))
     assert [len(splits(60)), len(splits(3000))] == [5, 1]
     groups = np.arange(60) // 6
     assert all(not set(groups[a]) & set(groups[b]) for a, b in splits(60, GroupKFold(), groups))
-    with pytest.raises(ValueError, match="groups needs a cv"):
-        splits(60, groups=groups)
+    assert all(not set(groups[a]) & set(groups[b]) for a, b in splits(60, groups=groups))
 
 
 @pytest.mark.parametrize("n_components", [2, 3])

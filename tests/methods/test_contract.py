@@ -20,6 +20,7 @@ from featsieve import (
     SparseCentroidEncoderCV,
     SparseMLPClassifier,
     SparseMLPRegressor,
+    StabilitySelector,
 )
 
 
@@ -35,7 +36,12 @@ from featsieve import (
         SparseMLPClassifier(hidden_layer_sizes=[16], max_iter=60, cv=2),
         SparseMLPClassifier(hidden_layer_sizes=[16], max_iter=200, alpha=1e-3, solver="sgd"),
         SparseMLPRegressor(hidden_layer_sizes=[16], alpha=1e-3),
-    ]
+        StabilitySelector(Sieve(1), n_resamples=2, decoys=False, n_jobs=1),
+    ],
+    expected_failed_checks=lambda _: {
+        f"check_sample_weight_equivalence_on_{kind}_data": "Minibatches draw repeated rows anew."
+        for kind in ("dense", "sparse")
+    },
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

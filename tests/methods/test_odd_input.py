@@ -126,7 +126,7 @@ def test_an_impossible_k_is_refused(make, k, message):
         (["a", "b", None, "a", "b", "a"], "no label .* position 2"),
         (["a", "b", "a", np.nan, "b", "a"], "no label .* position 3"),
         (pd.array([0, 1, 0, 1, pd.NA, 0]), "no label .* position 4"),
-        (np.linspace(0, 1, 6), "looks continuous"),
+        (list("abcdef"), "like an id"),
         ([0, 1, 0, 1], "inconsistent numbers of samples"),
     ],
 )

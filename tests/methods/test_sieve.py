@@ -27,7 +27,7 @@ def test_near_copies_of_one_marker_do_not_crowd_out_the_others(rng, n_rows):
 
 def test_the_ranking_does_not_depend_on_k():
     X, y, _ = planted(80)
-    rankings = [Sieve(k, random_state=1).fit(X, y).ranking_.tolist() for k in (1, 7, 40, None)]
+    rankings = [Sieve(k, random_state=1).fit(X, y).ranking_.tolist() for k in (1, 7, 40, "auto")]
     assert rankings == [rankings[0]] * 4
 
 
@@ -38,10 +38,6 @@ def test_scores_fall_strictly_from_one_and_set_markers_apart():
     assert scores[0] == 1
     assert (np.diff(scores) < 0).all()
     assert scores[2] > 5 * scores[3] > 0
-
-
-def test_the_default_panel_has_twenty_features_or_all():
-    assert [len(Sieve().fit(*planted(40, d)[:2]).panel()) for d in (5, 40)] == [5, 20]
 
 
 def test_the_spelling_of_labels_does_not_change_the_ranking():

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from featsieve.engine.arrays import Array, at_least, namespace
+from featsieve.engine.arrays import Array, namespace, positive_part
 
 
 class Activation(Protocol):
@@ -27,7 +27,7 @@ class Identity:
 
 class ReLU:
     def __call__(self, inputs: Array) -> Array:
-        return at_least(inputs, 0)
+        return positive_part(inputs)
 
     def slope(self, outputs: Array) -> Array:
         return namespace(outputs).astype(outputs > 0, outputs.dtype)

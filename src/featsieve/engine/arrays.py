@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, TypeAlias
 
 import numpy as np
-from array_api_compat import array_namespace, is_numpy_array, to_device
+from array_api_compat import array_namespace, is_numpy_array, is_torch_array, to_device
 from numpy.typing import NDArray
 
 Array: TypeAlias = Any  # of any library that follows the array API
@@ -21,9 +22,17 @@ def namespace(array: Array) -> Any:
 class Backend:
     """The library, device and precision that a fit computes with."""
 
-    xp: Any = np
     device: Any = None
+    library: str = "numpy"  # by name, since a module cannot be sent to another process
     precision: str = "float32"
+    cache_bytes: int = 2**29
+
+    @property
+    def xp(self) -> Any:
+        return import_module(self.library)
+
+    def empty(self, *shape: int) -> Array:
+        return self.xp.empty(shape, dtype=getattr(self.xp, self.precision), device=self.device)
 
     def upload(self, array: HostArray) -> Array:
         dtype = getattr(self.xp, self.precision) if array.dtype.kind == "f" else None
@@ -47,7 +56,7 @@ def download(array: Array) -> HostArray:
 
 
 def _host(array: Array) -> Any:
-    return namespace(array).asarray(0).device
+    return "cpu" if is_torch_array(array) else namespace(array).asarray(0).device
 
 
 def take(array: Array, positions: HostArray, axis: int = 0) -> Array:
@@ -66,9 +75,9 @@ def row_lengths(matrix: Array) -> Array:
     return xp.sqrt(xp.vecdot(matrix, matrix))
 
 
-def at_least(array: Array, floor: float) -> Array:
+def positive_part(array: Array) -> Array:
     xp = namespace(array)
-    return xp.maximum(array, xp.asarray(floor, dtype=array.dtype, device=array.device))
+    return xp.maximum(array, xp.zeros((), dtype=array.dtype, device=array.device))
 
 
 def slices(length: int, width: int, entries: int = 2**18) -> Iterator[slice]:

@@ -1,24 +1,17 @@
-"""The design matrix: the one place that knows how the data is stored."""
+"""The design matrix: standardised rows of a table, on the device that trains on them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 
-from featsieve.engine.arrays import (
-    NUMPY,
-    Array,
-    Backend,
-    HostArray,
-    download,
-    namespace,
-    slices,
-    take,
-)
+from featsieve.engine.arrays import NUMPY, Array, Backend, HostArray, download, slices, take
 from featsieve.engine.scaling import Scaling
+from featsieve.engine.tables import Lazy, Rows, SomeRows, Table, pieces, size_in_bytes
 
-CACHE_BYTES = 2**29
+SPARSE_CACHE_BYTES = 2**24
 
 
 @dataclass(frozen=True)
@@ -28,7 +21,7 @@ class Design:
     Rows come from a cache once the columns fit in `cache_bytes`, and from the table until then.
     """
 
-    table: HostArray
+    table: Table
     scaling: Scaling
     columns: HostArray
     backend: Backend
@@ -38,30 +31,38 @@ class Design:
     @classmethod
     def of(
         cls,
-        table: HostArray,
+        table: Table,
         scaling: Scaling,
         backend: Backend = NUMPY,
-        cache_bytes: int = CACHE_BYTES,
+        cache_bytes: int | None = None,
+        columns: HostArray | None = None,
     ) -> Self:
-        return cls(table, scaling, np.arange(table.shape[1]), backend, cache_bytes)._cached()
+        columns = np.arange(table.shape[1]) if columns is None else columns
+        cache_bytes = _affordable(table, backend) if cache_bytes is None else cache_bytes
+        return cls(table, scaling.of(columns), columns, backend, cache_bytes)._cached()
 
     @property
     def n_rows(self) -> int:
-        return len(self.table)
+        return self.table.shape[0]
 
     @property
     def width(self) -> int:
         return len(self.columns)
 
-    def rows(self, rows: slice | HostArray) -> Array:
-        if self.cache is not None:
-            return self.cache[rows, :] if isinstance(rows, slice) else take(self.cache, rows)
-        raw = np.take(self.table[rows], self.columns, axis=1)
-        return self.backend.upload(self.scaling.apply(raw))
+    def rows(self, rows: Rows) -> Array:
+        return next(self.stream([rows]))
+
+    def stream(self, batches: Sequence[Rows]) -> Iterator[Array]:
+        """Each batch of rows. A slice may give a view of the cache; positions give a new array."""
+        if (cache := self.cache) is not None:
+            return (cache[r, :] if isinstance(r, slice) else take(cache, r) for r in batches)
+        raw, backend = pieces(self.table, batches, self.columns), self.backend
+        return (backend.upload(self.scaling.apply(piece, backend.precision)) for piece in raw)
 
     def blocks(self, entries: int = 2**18) -> Iterator[tuple[slice, Array]]:
         """Every row once, in order."""
-        return ((rows, self.rows(rows)) for rows in slices(self.n_rows, self.width, entries))
+        batches = list(slices(self.n_rows, self.width, max(entries, 16 * self.width)))
+        return zip(batches, self.stream(batches), strict=True)
 
     def keep(self, positions: HostArray) -> Self:
         """The design of the columns at these positions of this one."""
@@ -71,6 +72,10 @@ class Design:
             columns=self.columns[positions],
             cache=None if self.cache is None else take(self.cache, positions, axis=1),
         )._cached()
+
+    def of_rows(self, rows: HostArray) -> Self:
+        cache = None if self.cache is None else take(self.cache, rows)
+        return replace(self, table=SomeRows(self.table, rows), cache=cache)._cached()
 
     def group_means(self, groups: HostArray) -> HostArray:
         """The mean row of each group; groups are numbered from 0."""
@@ -85,10 +90,16 @@ class Design:
         size = self.n_rows * self.width * np.dtype(self.backend.precision).itemsize
         if self.cache is not None or size > self.cache_bytes:
             return self
-        first = self.rows(slice(0, 1))
-        cache = namespace(first).empty(
-            (self.n_rows, self.width), dtype=first.dtype, device=first.device
-        )
+        cache = self.backend.empty(self.n_rows, self.width)
         for rows, block in self.blocks():
             cache[rows, :] = block
         return replace(self, cache=cache)
+
+
+def _affordable(table: Table, backend: Backend) -> int:
+    """A cache may be as large as a dense table in memory, and a fraction of a sparse one."""
+    if sparse.issparse(table):
+        return min(backend.cache_bytes, SPARSE_CACHE_BYTES + size_in_bytes(table) // 8)
+    if isinstance(table, Lazy) or backend.device is not None:
+        return backend.cache_bytes
+    return max(backend.cache_bytes, table.nbytes)

@@ -1,12 +1,12 @@
 """A network's loss on all rows, as a problem for a solver."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 from featsieve.engine.arrays import Array, HostArray, slices
 from featsieve.engine.design import Design
-from featsieve.engine.losses import Loss
+from featsieve.engine.losses import CurvedLoss
 from featsieve.engine.network import Network
 from featsieve.engine.sampling import Targets
 from featsieve.engine.solvers.scg import Point
@@ -38,7 +38,12 @@ class FullBatch:
     """The sum of each row's loss times its weight, for networks shaped like `network`."""
 
     def __init__(
-        self, network: Network, design: Design, targets: Targets, loss: Loss, weights: HostArray
+        self,
+        network: Network,
+        design: Design,
+        targets: Targets,
+        loss: CurvedLoss,
+        weights: HostArray,
     ) -> None:
         self.network, self.design, self.loss = network, design, loss
         entries = min(BLOCK_ROWS * design.width, BLOCK_ENTRIES)
@@ -53,14 +58,14 @@ class FullBatch:
 
     def value(self, network: Network) -> float:
         return sum(
-            float(weights @ self.loss.values(network.forward(self.design.rows(rows))[-1], targets))
-            for rows, targets, weights in self.blocks
+            float(weights @ self.loss.values(network.forward(inputs)[-1], targets))
+            for inputs, targets, weights in self._inputs()
         )
 
     def evaluate(self, network: Network) -> Evaluation:
         total, passes = 0.0, []
-        for number, (rows, targets, weights) in enumerate(self.blocks):
-            signals = network.forward(self.design.rows(rows))
+        for number, (inputs, targets, weights) in enumerate(self._inputs()):
+            signals = network.forward(inputs)
             total += float(weights @ self.loss.values(signals[-1], targets))
             error = self.loss.gradient(signals[-1], targets)
             error *= weights[:, None]
@@ -72,10 +77,14 @@ class FullBatch:
                 gradient += network.gradient(signals, errors)
         return Evaluation(total, gradient, partial(self._curvature, network, passes))
 
+    def _inputs(self) -> Iterator[tuple[Array, Array, Array]]:
+        rows, targets, weights = zip(*self.blocks, strict=True)
+        return zip(self.design.stream(rows), targets, weights, strict=True)
+
     def _curvature(self, network: Network, passes: list[Pass], direction: Network) -> float:
         total = 0.0
-        for (rows, _, weights), (above, errors) in zip(self.blocks, passes, strict=True):
-            signals = [self.design.rows(rows), *above]
+        for (inputs, _, weights), (above, errors) in zip(self._inputs(), passes, strict=True):
+            signals = [inputs, *above]
             velocity, acceleration = network.along(direction, signals, errors)
             total += float(weights @ self.loss.curvatures(signals[-1], velocity) + acceleration)
         return total

@@ -1,8 +1,10 @@
-"""Losses compare a network's outputs with targets of the same shape, row by row."""
+"""Losses compare a network's outputs with targets of the same shape."""
 
 from typing import Protocol
 
-from featsieve.engine.arrays import Array, namespace
+from featsieve.engine.arrays import Array, namespace, positive_part
+
+SMALLEST_ODDS = 1e-30
 
 
 class Loss(Protocol):
@@ -10,7 +12,11 @@ class Loss(Protocol):
         """The loss of each row."""
 
     def gradient(self, outputs: Array, targets: Array) -> Array:
-        """The derivative of each row's loss by its outputs, as a new array."""
+        """The derivative of the rows' summed loss by the outputs, as a new array."""
+
+
+class CurvedLoss(Loss, Protocol):
+    """A loss in which each row stands alone, and whose curvature full-batch solvers can use."""
 
     def curvatures(self, outputs: Array, velocity: Array) -> Array:
         """The second derivative of each row's loss as its outputs move at this velocity."""
@@ -45,6 +51,46 @@ class SquaredError:
 
     def curvatures(self, outputs: Array, velocity: Array) -> Array:
         return namespace(outputs).vecdot(velocity, velocity)
+
+
+class BinaryCrossEntropy:
+    """Each output is the logit of a label of its own."""
+
+    def values(self, outputs: Array, targets: Array) -> Array:
+        xp = namespace(outputs)
+        softplus = positive_part(outputs) + xp.log1p(xp.exp(-abs(outputs)))
+        return xp.sum(softplus - outputs * targets, axis=-1)
+
+    def gradient(self, outputs: Array, targets: Array) -> Array:
+        return sigmoid(outputs) - targets
+
+
+class Cox:
+    """Cox's partial likelihood among the rows given, with Breslow's rule for ties.
+
+    The one output is a log hazard. The target is the rank of the time, negative if censored.
+    """
+
+    def values(self, outputs: Array, targets: Array) -> Array:
+        xp, logs = namespace(outputs), _from_largest(outputs[..., 0])
+        at_risk, events = _risk_sets(targets)
+        return events * (xp.log(xp.exp(logs) @ at_risk + SMALLEST_ODDS) - logs)
+
+    def gradient(self, outputs: Array, targets: Array) -> Array:
+        hazards = namespace(outputs).exp(_from_largest(outputs[:, 0]))
+        at_risk, events = _risk_sets(targets)
+        expected = hazards * (at_risk @ (events / (hazards @ at_risk + SMALLEST_ODDS)))
+        return (expected - events)[:, None]
+
+
+def _risk_sets(targets: Array) -> tuple[Array, Array]:
+    """Whether row j is still at risk at the time of row i, and whether row i is an event."""
+    xp, times = namespace(targets), abs(targets)
+    return xp.astype(times >= times.T, times.dtype), xp.astype(targets[:, 0] > 0, times.dtype)
+
+
+def sigmoid(logits: Array) -> Array:
+    return (1 + namespace(logits).tanh(logits / 2)) / 2
 
 
 def softmax(logits: Array) -> Array:

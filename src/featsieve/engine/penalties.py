@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from featsieve.engine.arrays import Array, at_least, dot, namespace, row_lengths
+from featsieve.engine.arrays import Array, dot, namespace, positive_part, row_lengths
 
 TINY = 1e-20  # stands in for a zero length, whose sub-gradient is then 0
 
@@ -47,7 +47,7 @@ class L1:
         return self.alpha * namespace(weights).sign(weights)
 
     def prox(self, weights: Array, step: float) -> Array:
-        return namespace(weights).sign(weights) * at_least(abs(weights) - step * self.alpha, 0)
+        return namespace(weights).sign(weights) * positive_part(abs(weights) - step * self.alpha)
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class L21:
 
     def prox(self, weights: Array, step: float) -> Array:
         lengths = row_lengths(weights)
-        return _with_lengths(weights, lengths, at_least(lengths - step * self.alpha, 0))
+        return _with_lengths(weights, lengths, positive_part(lengths - step * self.alpha))
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class L21Minus2:
 
     def prox(self, weights: Array, step: float) -> Array:
         xp, lengths, threshold = namespace(weights), row_lengths(weights), step * self.alpha
-        shrunk = at_least(lengths - threshold, 0)
+        shrunk = positive_part(lengths - threshold)
         if total := float(_length(shrunk)):
             return _with_lengths(weights, lengths, shrunk * (1 + threshold / total))
         longest = xp.arange(lengths.shape[0], device=lengths.device) == xp.argmax(lengths)

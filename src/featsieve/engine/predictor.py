@@ -9,6 +9,7 @@ from featsieve.engine.arrays import HostArray, download, slices
 from featsieve.engine.design import Design
 from featsieve.engine.network import Network
 from featsieve.engine.scaling import Scaling
+from featsieve.engine.tables import Table, pieces
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,9 @@ class Predictor:
     def of(cls, network: Network, design: Design) -> Self:
         return cls(network.at(download(network.flatten())), design.columns, design.scaling)
 
-    def outputs(self, table: HostArray) -> HostArray:
+    def outputs(self, table: Table) -> HostArray:
         # In float64, a row's result does not depend visibly on which rows come with it.
         network = self.network.at(self.network.flatten().astype(np.float64))
-        rows = slices(len(table), max(network.widths))
-        inputs = (self.scaling.apply(np.take(table[block], self.columns, axis=1)) for block in rows)
+        rows = list(slices(table.shape[0], max(network.widths), entries=2**20))
+        inputs = map(self.scaling.apply, pieces(table, rows, self.columns))
         return np.concatenate([network.forward(block)[-1] for block in inputs])

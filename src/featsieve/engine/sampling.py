@@ -43,12 +43,15 @@ class Sampler:
         size = min(design.n_rows, BATCH_ROWS)
         draws = self.draw(n_batches, size)
         groups = list(slices(n_batches, size * design.width, entries=2**17))
-        # Drawing noise costs as much as a step, so every group of batches gets the same.
-        uniform = self.rng.random((groups[0].stop * size, design.width), dtype=np.float32)
-        jitter = design.backend.upload((uniform - 0.5) * (noise * 12**0.5))
-        for group in groups:
-            rows = draws[group].ravel()
-            inputs, wanted = design.rows(rows), targets.rows(rows)
-            inputs += jitter[: len(rows), :]
+        if noise:  # drawing it costs as much as a step, so every group of batches gets the same
+            uniform = self.rng.random((groups[0].stop * size, design.width), dtype=np.float32)
+            uniform -= 0.5
+            uniform *= noise * 12**0.5
+            jitter = design.backend.upload(uniform)
+        batches = [draws[group].ravel() for group in groups]
+        for rows, inputs in zip(batches, design.stream(batches), strict=True):
+            wanted = targets.rows(rows)
+            if noise:
+                inputs += jitter[: len(rows), :]
             for start in range(0, len(rows), size):
                 yield inputs[start : start + size, :], wanted[start : start + size, :]

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import DTypeLike
+from scipy import sparse
 
 from featsieve.engine.arrays import HostArray, slices
+from featsieve.engine.tables import Piece, Table, blocks, read, stacked
 
 LIMIT = 5.0  # standard deviations; without it, a rarely non-zero column drowns the others
 SAMPLE_ROWS = 4096
@@ -21,55 +24,102 @@ class Scaling:
     spread: HostArray
 
     @classmethod
-    def measure(cls, X: HostArray, rng: np.random.Generator) -> Self:
-        sampled = len(X) > SAMPLE_ROWS
-        sample = X[np.sort(rng.choice(len(X), SAMPLE_ROWS, replace=False))] if sampled else X
-        centre, spread = _measure_columns(sample, np.arange(X.shape[1]))
-        if sampled:  # what looks constant in a sample may vary in a few other rows
-            flat = np.flatnonzero(spread == 0)
-            centre[flat], spread[flat] = _measure_columns(X, flat)
+    def measure(cls, table: Table, rng: np.random.Generator) -> Self:
+        if table.shape[0] <= SAMPLE_ROWS:
+            return cls(*_moments(read(table)))
+        rows = np.sort(rng.choice(table.shape[0], SAMPLE_ROWS, replace=False))
+        centre, spread = _moments(read(table, rows))
+        # What looks constant in a sample may vary in a few other rows.
+        if len(flat := np.flatnonzero(spread == 0)):
+            centre[flat], spread[flat] = _moments_of_flat_columns(table, flat, centre[flat])
         return cls(centre, spread)
 
     def of(self, columns: HostArray) -> Self:
         return type(self)(self.centre[columns], self.spread[columns])
 
-    def apply(self, rows: HostArray) -> HostArray:
+    def apply(self, piece: Piece, dtype: DTypeLike = np.float64) -> HostArray:
         """Standardise in float64, clip at LIMIT, and fill gaps with the mean."""
-        with np.errstate(over="ignore"):
-            scaled = np.subtract(rows, self.centre, dtype=np.float64, order="C")
-            scaled /= np.where(self.spread > 0, self.spread, np.inf)
-        np.clip(scaled, -LIMIT, LIMIT, out=scaled)
-        scaled[np.isnan(scaled)] = 0
+        scaled, units = np.empty(piece.shape, dtype), np.where(self.spread > 0, self.spread, np.inf)
+        if sparse.issparse(piece):
+            scaled[:] = _standardised(np.zeros(1), self.centre, units)
+            rows, columns = np.repeat(np.arange(len(scaled)), np.diff(piece.indptr)), piece.indices
+            scaled[rows, columns] = _standardised(piece.data, self.centre[columns], units[columns])
+        else:
+            for part in slices(len(units), min(len(scaled), 16), entries=2**16):
+                for block in slices(len(scaled), part.stop - part.start, entries=2**16):
+                    values = piece[block, part]
+                    scaled[block, part] = _standardised(values, self.centre[part], units[part])
         return scaled
 
 
-def _measure_columns(X: HostArray, columns: HostArray) -> HostArray:
-    moments = np.empty((2, len(columns)))
-    for block in slices(len(columns), len(X)):
-        moments[:, block] = _inlier_moments(X.T[columns[block]].astype(np.float64))
+def _standardised(values: HostArray, centre: HostArray, unit: HostArray) -> HostArray:
+    with np.errstate(over="ignore"):
+        scaled = np.subtract(values, centre, dtype=np.float64)
+        scaled /= unit
+    np.clip(scaled, -LIMIT, LIMIT, out=scaled)
+    scaled[np.isnan(scaled)] = 0
+    return scaled
+
+
+def _moments_of_flat_columns(table: Table, columns: HostArray, usual: HostArray) -> HostArray:
+    """Only the departures from each column's usual value are kept, so all rows fit in memory."""
+    offset = usual * (not sparse.issparse(read(table, slice(1), columns)))
+    parts = (piece - offset if offset.any() else piece for _, piece in blocks(table, columns))
+    moments = _moments(stacked([sparse.csr_array(part) for part in parts]))
+    moments[0] += offset
     return moments
 
 
-def _inlier_moments(values: HostArray) -> tuple[HostArray, HostArray]:
-    """Mean and standard deviation of each row of `values`, within its fence."""
-    known = np.count_nonzero(~np.isnan(values), axis=1)
-    median = np.nan_to_num(_order_statistic(values, (known - 1) // 2))
+def _moments(piece: Piece) -> HostArray:
+    moments = np.empty((2, piece.shape[1]))
+    if not sparse.issparse(piece):
+        for block in slices(piece.shape[1], piece.shape[0]):
+            values = np.array(piece.T[block], dtype=np.float64, order="C")
+            moments[:, block] = _inlier_moments(values, np.zeros(len(values), dtype=int))
+        return moments
+    by_column = sparse.csc_array(piece)
+    stored = np.diff(by_column.indptr)
+    # Columns with about as many stored values are padded with gaps to one length.
+    lengths = 2 ** np.ceil(np.log2(stored + 1)).astype(int)
+    for length in np.unique(lengths):
+        alike = np.flatnonzero(lengths == length)
+        for columns in (alike[block] for block in slices(len(alike), length)):
+            values = np.full((len(columns), length), np.nan)
+            values[np.arange(length) < stored[columns, None]] = by_column[:, columns].data
+            moments[:, columns] = _inlier_moments(values, piece.shape[0] - stored[columns])
+    return moments
+
+
+def _inlier_moments(values: HostArray, zeros: HostArray) -> tuple[HostArray, HostArray]:
+    """Mean and standard deviation, within its fence, of each row of `values` and its `zeros`."""
+    known = np.count_nonzero(~np.isnan(values), axis=1) + zeros
+    median = np.nan_to_num(_order_statistic(values, np.zeros(len(values)), zeros, (known - 1) // 2))
     with np.errstate(over="ignore"):
         deviations = values - median[:, None]
         sizes = np.abs(deviations)
         # Ties with the median do not count, or every value of a sparse column would be an outlier.
-        moved = np.count_nonzero(sizes > 0, axis=1)
-        usual = _order_statistic(sizes, known - moved + (USUAL_SHARE * (moved - 1)).astype(int))
-        unit = np.where(moved > 0, usual, 1)
+        moved = np.count_nonzero(sizes > 0, axis=1) + zeros * (median != 0)
+        place = known - moved + (USUAL_SHARE * (moved - 1)).astype(int)
+        unit = np.where(moved > 0, _order_statistic(sizes, abs(median), zeros, place), 1)
         deviations /= unit[:, None]  # so that squares neither overflow nor vanish
-    inside = np.abs(deviations) <= FENCE
-    deviations[~inside] = 0
-    count = np.maximum(np.count_nonzero(inside, axis=1), 1)
-    mean = deviations.sum(axis=1) / count
-    variance = np.vecdot(deviations, deviations) / count - mean**2
+        of_zero = -median / unit
+    inside, zeros = np.abs(deviations) <= FENCE, zeros * (abs(of_zero) <= FENCE)
+    deviations[~inside], of_zero[zeros == 0] = 0, 0
+    count = np.maximum(np.count_nonzero(inside, axis=1) + zeros, 1)
+    mean = (deviations.sum(axis=1) + zeros * of_zero) / count
+    variance = (np.vecdot(deviations, deviations) + zeros * of_zero**2) / count - mean**2
     return median + unit * mean, unit * np.sqrt(variance)
 
 
-def _order_statistic(values: HostArray, places: HostArray) -> HostArray:
-    places = np.clip(places, 0, values.shape[1] - 1)
-    return np.sort(values, axis=1)[np.arange(len(values)), places]
+def _order_statistic(
+    values: HostArray, extra: HostArray, copies: HostArray, places: HostArray
+) -> HostArray:
+    """The value at a place in each sorted row, had the row also these copies of an extra value."""
+    ordered, rows = np.sort(values, axis=1), np.arange(len(values))
+    at_place, shifted = (
+        ordered[rows, np.clip(at, 0, values.shape[1] - 1)] for at in (places, places - copies)
+    )
+    among_copies = (places < copies) | ~(shifted > extra)
+    return np.where(
+        (copies == 0) | (at_place < extra), at_place, np.where(among_copies, extra, shifted)
+    )

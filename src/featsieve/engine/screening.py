@@ -1,11 +1,14 @@
 """Columns that cannot add anything, found before any training."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from featsieve.engine.arrays import HostArray, download
 from featsieve.engine.design import Design
 
 GRID = 256  # steps a standard deviation; columns that agree to one step are the same
+GLANCE_ROWS = 1024
 
 
 def screen(design: Design) -> tuple[HostArray, HostArray]:
@@ -15,16 +18,24 @@ def screen(design: Design) -> tuple[HostArray, HostArray]:
     them the constants.
     """
     constant = design.scaling.spread == 0
-    varying = np.flatnonzero(~constant)
-    firsts = np.unique(_fingerprints(design)[varying], axis=0, return_index=True)[1]
-    spare = np.concatenate([np.delete(varying, firsts), np.flatnonzero(constant)])
-    return varying[np.sort(firsts)], spare
+    varying, design = np.flatnonzero(~constant), replace(design, cache_bytes=0)
+    if design.n_rows <= GLANCE_ROWS:
+        suspects, kinds = varying, _kinds(design)[varying]
+    else:  # a few rows tell most columns apart, and only the others are read in full
+        glance = np.linspace(0, design.n_rows - 1, GLANCE_ROWS).astype(int)
+        kinds = _kinds(design.of_rows(glance))[varying]
+        suspects = varying[np.bincount(kinds)[kinds] > 1]
+        kinds = _kinds(design.keep(suspects)) if len(suspects) else suspects
+    copies = np.delete(suspects, np.unique(kinds, return_index=True)[1])
+    return np.setdiff1d(varying, copies), np.concatenate([copies, np.flatnonzero(constant)])
 
 
-def _fingerprints(design: Design) -> HostArray:
+def _kinds(design: Design) -> HostArray:
+    """A number for each column, the same for columns that are the same."""
     # Whole numbers, so that the sums are exact in whatever order they are taken.
     mixers = np.random.default_rng(0).integers(-(2**20), 2**20, (design.n_rows, 4)).astype(float)
     sums = np.zeros((4, design.width))
     for rows, block in design.blocks():
         sums += mixers[rows].T @ np.rint(download(block) * GRID).astype(float)
-    return (sums * np.where(sums[0] < 0, -1, 1)).astype(np.int64).T
+    prints = np.ascontiguousarray((sums * np.where(sums[0] < 0, -1, 1)).T, dtype=np.int64)
+    return np.unique(prints.view("V32").ravel(), return_inverse=True)[1]

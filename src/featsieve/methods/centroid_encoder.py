@@ -1,13 +1,12 @@
 """The Centroid-Encoder of Ghosh and Kirby (2022): a supervised embedding and classifier."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import (
     BaseEstimator,
-    ClassifierMixin,
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
 )
@@ -27,6 +26,8 @@ from featsieve.engine.predictor import Predictor
 from featsieve.engine.sampling import Sampler, Targets
 from featsieve.engine.scaling import Scaling
 from featsieve.engine.solvers.scg import minimise
+from featsieve.methods.classifier import AnyLabelClassifier
+from featsieve.methods.devices import backend_for
 from featsieve.methods.preparation import Prepared
 from featsieve.methods.validation import (
     Seed,
@@ -37,7 +38,7 @@ from featsieve.methods.validation import (
     check_table,
     generator,
 )
-from featsieve.tasks.classification import Classes
+from featsieve.tasks.classification import Centroids, Classes
 
 RATE = 1e-2
 NOISE = 0.3
@@ -45,7 +46,7 @@ SOFTMAX_ITERATIONS = 100
 
 
 class CentroidEncoder(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClassifierMixin, BaseEstimator
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, AnyLabelClassifier, BaseEstimator
 ):
     """Embed samples by a bottleneck network that maps each to the centroid of its class.
 
@@ -62,6 +63,8 @@ class CentroidEncoder(
         The strength of the Frobenius penalty on all weights.
     max_iter : int, optional
         Minibatch steps of Adam. By default it grows with the number of samples.
+    device : str or torch.device, default="cpu"
+        "cuda" trains on a GPU, through PyTorch.
     random_state : int, RandomState or Generator, optional
 
     Attributes
@@ -91,22 +94,25 @@ class CentroidEncoder(
         hidden_layer_sizes: Sequence[int] = (128, 64),
         alpha: float = 3e-4,
         max_iter: int | None = None,
+        device: Any = "cpu",
         random_state: Seed = None,
     ) -> None:
         self.n_components = n_components
         self.hidden_layer_sizes = hidden_layer_sizes
         self.alpha = alpha
         self.max_iter = max_iter
+        self.device = device
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Train the encoder on X, of shape (n_samples, n_features), then a softmax layer on it."""
         table, classes = check_labelled(self, X, y)
         self._n_features_out = check_count("n_components", self.n_components)
-        steps = steps_to_learn(len(table)) if self.max_iter is None else self.max_iter
+        steps = steps_to_learn(len(classes)) if self.max_iter is None else self.max_iter
         self.n_iter_ = check_count("max_iter", steps)
         rng = generator(self.random_state)
-        self._encoder = self._fit_encoder(Prepared.of(table, rng).design, classes, rng)
+        design = Prepared.of(table, rng, backend_for(self.device)).design
+        self._encoder = self._fit_encoder(design, classes, rng)
         self._softmax = _fit_softmax(self._encoder.outputs(table), classes, rng)
         self.classes_ = classes.labels
         return self
@@ -120,18 +126,13 @@ class CentroidEncoder(
         embedding = self._embed(X)
         return softmax(self._softmax.outputs(embedding))
 
-    def predict(self, X: ArrayLike) -> HostArray:
-        """Return the most probable class of each sample."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
-
     def _embed(self, X: ArrayLike) -> HostArray:
         check_is_fitted(self, "classes_")
         return self._encoder.outputs(check_table(self, X, reset=False))
 
     def _fit_encoder(self, design: Design, classes: Classes, rng: np.random.Generator) -> Predictor:
         hidden = check_layers(self.hidden_layer_sizes)
-        centroids = classes.centroid_coordinates(design)
+        centroids = Centroids.within(design, classes).points
         widths = (design.width, *hidden, self.n_components, *hidden[::-1], centroids.shape[1])
         half: list[Activation] = [ReLU()] * len(hidden)
         network = Network.random(widths, [*half, Identity(), *half], rng, design.backend)
@@ -144,7 +145,7 @@ class CentroidEncoder(
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
 

@@ -1,11 +1,12 @@
-"""The classifier that scores a panel: one hidden layer of ReLU units, as in Ghosh and Kirby."""
+"""The network that scores a panel: one hidden layer of ReLU units, as in Ghosh and Kirby."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from featsieve.engine.activations import ReLU
-from featsieve.engine.arrays import HostArray
+from featsieve.engine.arrays import NUMPY, Backend, HostArray
 from featsieve.engine.design import Design
-from featsieve.engine.losses import CrossEntropy
 from featsieve.engine.minibatch import MinibatchTrainer, steps_to_learn
 from featsieve.engine.network import Network
 from featsieve.engine.objective import Objective
@@ -13,20 +14,49 @@ from featsieve.engine.penalties import Frobenius
 from featsieve.engine.predictor import Predictor
 from featsieve.engine.sampling import Sampler, Targets
 from featsieve.engine.scaling import Scaling
+from featsieve.engine.tables import Table
 from featsieve.tasks.classification import Classes
+from featsieve.tasks.target import Supervision
 
-OBJECTIVE = Objective(CrossEntropy(), dict.fromkeys((0, 1), Frobenius(1e-4)))
+HIDDEN = 128
+DECAY = 1e-4
 RATE = 1e-2
+MOST_INPUTS_SEEN = 2**30  # over all steps: a vast table is not trained for as long
+
+
+def train_judge(
+    table: Table,
+    task: Supervision,
+    rng: np.random.Generator,
+    hidden: int = HIDDEN,
+    decay: float = DECAY,
+    backend: Backend = NUMPY,
+) -> Predictor:
+    design = Design.of(table, Scaling.measure(table, rng), backend)
+    inputs, basis = _in_span(design)
+    network = Network.random((inputs.width, hidden, task.outputs.shape[1]), [ReLU()], rng, backend)
+    targets = Targets(backend.upload(task.outputs), task.codes)
+    trainer = MinibatchTrainer(network, inputs, targets, Sampler(task.weights, rng))
+    steps = min(steps_to_learn(design.n_rows), max(200, MOST_INPUTS_SEEN // (128 * inputs.width)))
+    trainer.train(Objective(task.loss, dict.fromkeys((0, 1), Frobenius(decay))), steps, RATE)
+    first = trainer.network.weights[0] if basis is None else basis @ trainer.network.weights[0]
+    return Predictor.of(trainer.network.with_first_weights(first), design)
+
+
+def _in_span(design: Design) -> tuple[Design, HostArray | None]:
+    """Few rows of many columns, in coordinates of their span: all that a network can learn from."""
+    if design.cache is None or design.width <= 2 * design.n_rows:
+        return design, None
+    xp, rows = design.backend.xp, design.cache
+    squares, axes = xp.linalg.eigh(rows @ rows.T)
+    scale = (design.n_rows / design.width) ** 0.5  # coordinates as large as standardised columns
+    basis = rows.T @ (axes * scale / xp.sqrt(abs(squares) + 1e-4 * squares[-1] + 1e-12))
+    return replace(design, columns=np.arange(design.n_rows), cache=rows @ basis), basis
 
 
 def predict_from_panel(
-    train: HostArray, classes: Classes, test: HostArray, rng: np.random.Generator, hidden: int = 128
+    train: Table, classes: Classes, test: Table, rng: np.random.Generator, hidden: int = HIDDEN
 ) -> HostArray:
-    """Learn from the panel's columns in `train`, and return the class codes for `test`."""
-    design = Design.of(train, Scaling.measure(train, rng))
-    widths = (design.width, hidden, len(classes.labels))
-    network = Network.random(widths, [ReLU()], rng, design.backend)
-    targets = Targets(design.backend.upload(classes.indicators()), classes.codes)
-    trainer = MinibatchTrainer(network, design, targets, Sampler(np.ones(len(train)), rng))
-    trainer.train(OBJECTIVE, steps_to_learn(len(train)), RATE)
-    return Predictor.of(trainer.network, design).outputs(test).argmax(axis=1)
+    """Learn from `train`, with every row counting alike, and return the class codes for `test`."""
+    task = classes.supervision()._replace(weights=np.ones(len(classes)))
+    return train_judge(train, task, rng, hidden).outputs(test).argmax(axis=1)

@@ -1,42 +1,74 @@
 """The default selector."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.utils import Tags
 
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.design import Design
-from featsieve.engine.losses import CrossEntropy, SquaredError
-from featsieve.engine.sampling import Sampler, Targets
-from featsieve.engine.sieve.elimination import Elimination
-from featsieve.methods.preparation import Prepared
+from featsieve.engine.sieve.units import Units
+from featsieve.engine.tables import SomeRows, Table
+from featsieve.methods.constraints import Constraints, FeatureGroups, Features
+from featsieve.methods.covariates import check_not_determined, covariate_frame, encode_covariates
+from featsieve.methods.devices import backend_for
 from featsieve.methods.progress import progress
+from featsieve.methods.repetition import repeat
 from featsieve.methods.selector import RankingSelector
+from featsieve.methods.sifting import Sifting, prepare, score_curve, smallest_good_size
 from featsieve.methods.validation import (
     Seed,
     check_choice,
-    check_labelled,
     check_panel_size,
+    check_table,
     generator,
 )
-from featsieve.tasks.classification import Classes
-
-DEFAULT_PANEL_SIZE = 20
+from featsieve.methods.weights import ClassWeight, check_sample_weight, class_weights
+from featsieve.tasks.classification import Centroids, Classes
+from featsieve.tasks.inference import target_of
+from featsieve.tasks.reconstruction import Structure
+from featsieve.tasks.regression import Quantities
+from featsieve.tasks.splits import group_codes
+from featsieve.tasks.target import Target, Task
 
 
 class Sieve(RankingSelector):
     """Rank features by training a network while dropping the inputs that it needs least.
 
-    One fit ranks every feature, whatever `n_features_to_select` is. It takes raw data: columns
-    are scaled internally, NaN is a missing value, and small classes count as much as large ones.
+    One fit ranks every feature, whatever `n_features_to_select` is. It takes raw data, dense,
+    sparse or on disk: columns are scaled internally, and NaN is a missing value.
 
     Parameters
     ----------
-    n_features_to_select : int, optional
-        How many features `transform` keeps. By default 20, or all if there are fewer.
+    n_features_to_select : int or "auto", default="auto"
+        How many features `transform` keeps. "auto" takes the smallest panel whose held-out score
+        is within a standard error of the best.
+    task : {"classification", "regression", "multilabel", "survival", "unsupervised"}, optional
+        The first three are inferred from y. "survival" takes a column of times and a column of
+        events; "unsupervised" takes no y, and finds the panel that best reconstructs the rest.
+    include : sequence of str or int, optional
+        Features that head the panel, and count towards its size. The rest complement them.
+        Strings are names, and integers are positions.
+    exclude : sequence of str or int, optional
+        Features that no panel may hold.
+    feature_groups : dict or sequence, optional
+        Lists of features that are chosen or dropped together, or a group label for each column.
+        Sizes then count groups, and a feature in no group is a group of one.
+    class_weight : {"auto", "balanced"}, dict or None, default="auto"
+        "auto" weighs a row by 1 / (20 + the size of its class), so that a rare class gets its
+        markers and a stray row does not.
     loss : {"cross-entropy", "centroid"}, default="cross-entropy"
-        Whether the network learns to predict each sample's class or its class's centroid.
+        For classes: whether the network learns each sample's class or its class's centroid.
+    cv : int, splitter or iterable of splits, optional
+        The held-out rows for "auto". By default five stratified folds, fewer for small classes or
+        few groups, of which only as many are used as hold out 2,000 rows.
+    device : str or torch.device, default="cpu"
+        "cuda" trains on a GPU, through PyTorch.
+    n_jobs : int, optional
+        How many folds to work on at once.
     random_state : int, RandomState or Generator, optional
         One seed gives one result on one machine.
     verbose : bool, default=False
@@ -45,12 +77,17 @@ class Sieve(RankingSelector):
     Attributes
     ----------
     ranking_ : ndarray of shape (n_features,)
-        1 for the best feature, with no ties. Copies of an earlier column and constants are last.
+        1 for the best feature, with no ties. Copies of an earlier column, constants and excluded
+        features are last.
     scores_ : ndarray of shape (n_features,)
         The share of the network's input signal that was lost by dropping this feature and all
-        those ranked below it. It is 1 for the best feature, falls with rank, and is 0 for copies
-        and constants. It describes the training rows, and is not a test of significance.
-    classes_ : ndarray of shape (n_classes,)
+        those ranked below it. It is 1 for the best feature and for included ones, falls with
+        rank, and is 0 for the last. It describes the training rows, and is not a test.
+    cv_results_ : dict of arrays, or None
+        Under "auto": the held-out `mean_score` and its `std_error` for each `n_features`. The
+        size was chosen by these scores, so they flatter it; `evaluate` does not.
+    task_ : str
+    classes_ : ndarray of shape (n_classes,), or None
     n_features_to_select_ : int
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features,)
@@ -62,51 +99,171 @@ class Sieve(RankingSelector):
     >>> from featsieve import Sieve
     >>> X = np.random.default_rng(0).normal(size=(500, 30))
     >>> y = X[:, 3] * X[:, 7] > 0
-    >>> Sieve(2, random_state=0).fit(X, y).get_support(indices=True)
+    >>> Sieve(random_state=0).fit(X, y).get_support(indices=True)
     array([3, 7])
     """
 
     def __init__(
         self,
-        n_features_to_select: int | None = None,
+        n_features_to_select: int | Literal["auto"] = "auto",
         *,
+        task: Task | None = None,
+        include: Features = None,
+        exclude: Features = None,
+        feature_groups: FeatureGroups = None,
+        class_weight: ClassWeight = "auto",
         loss: Literal["cross-entropy", "centroid"] = "cross-entropy",
+        cv: Any = None,
+        device: Any = "cpu",
+        n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: bool = False,
     ) -> None:
         self.n_features_to_select = n_features_to_select
+        self.task = task
+        self.include = include
+        self.exclude = exclude
+        self.feature_groups = feature_groups
+        self.class_weight = class_weight
         self.loss = loss
+        self.cv = cv
+        self.device = device
+        self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Rank the columns of X, of shape (n_samples, n_features), for the class labels y."""
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        covariates: Any = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Rank the columns of X.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+            Also a memmap, or any object with a `shape` that gives blocks of rows by slicing.
+        y : array of shape (n_samples,) or (n_samples, n_outputs), optional
+        groups : array of shape (n_samples,), optional
+            Each row's subject. No split has one subject on both sides.
+        covariates : array or data frame with n_samples rows, optional
+            Influences such as batch and age. A feature counts only for what it adds to them.
+        sample_weight : array of shape (n_samples,), optional
+            Rows of weight 0 are left out.
+        """
         check_choice("loss", self.loss, ("cross-entropy", "centroid"))
-        table, classes = check_labelled(self, X, y)
-        size = check_panel_size(self.n_features_to_select, table.shape[1])
-        rng = generator(self.random_state)
-        data = Prepared.of(table, rng)
-        sieve = self._assemble(data.design, classes.in_order_of_appearance(), rng)
-        rounds = progress(sieve, len(sieve.counts), "Sieving", shown=self.verbose)
-        worst_first, costs = map(np.concatenate, zip(*rounds, strict=True))
-        size = size or min(DEFAULT_PANEL_SIZE, table.shape[1])
-        self._store_ranking(data, worst_first[::-1], _scores(costs), size)
-        self.classes_ = classes.labels
+        table, rng = check_table(self, X, reset=True), generator(self.random_state)
+        constraints = self._constraints(getattr(self, "feature_names_in_", None), table.shape[1])
+        size = self._size(constraints)
+        n_rows = table.shape[0]
+        target = target_of(y, self.task, n_rows)
+        weights = check_sample_weight(sample_weight, n_rows)
+        subjects = None if groups is None else group_codes(groups, n_rows)
+        given = None if covariates is None else covariate_frame(covariates, n_rows)
+        if len(rows := np.flatnonzero(weights)) < n_rows:
+            table, weights = SomeRows(table, rows), weights[rows]
+            target = target and target_of(target.of_rows(rows).plain(), target.task, len(rows))
+            subjects = None if subjects is None else subjects[rows]
+            given = None if given is None else given.iloc[rows]
+        self.task_ = target.task if target else "unsupervised"
+        self.classes_ = target.labels if isinstance(target, Classes) else None
+
+        sifting, spare = self._sifting(table, target, constraints, given, weights, rng)
+        sieve = sifting.start(rng)
+        for _ in progress(sieve, len(sieve.counts), "Sieving", shown=self.verbose):
+            pass
+        self.cv_results_ = None
+        if size is None and sieve.counts:
+            trials = sifting.trials(self.cv, subjects, rng)
+            shared: dict[str, Any] = {"n_jobs": self.n_jobs, "shown": self.verbose}
+            folds = repeat(Sifting.held_out, sifting, trials, title="Choosing K", **shared)
+            self.cv_results_ = score_curve(folds, len(constraints.included))
+            size = smallest_good_size(self.cv_results_)
+        sieved = np.array(sieve.dropped[::-1], dtype=int)
+        self._store(constraints, sieved, _scores(np.array(sieve.costs)), spare, size)
         return self
 
-    def _assemble(self, design: Design, classes: Classes, rng: np.random.Generator) -> Elimination:
-        centroid = self.loss == "centroid"
-        outputs = classes.centroid_coordinates(design) if centroid else classes.indicators()
-        return Elimination(
-            design,
-            Targets(design.backend.upload(outputs), classes.codes),
-            SquaredError() if centroid else CrossEntropy(),
-            Sampler(classes.row_weights(), rng),
+    def _constraints(self, names: HostArray | None, width: int) -> Constraints:
+        return Constraints.of(self.include, self.exclude, self.feature_groups, names, width)
+
+    def _size(self, constraints: Constraints) -> int | None:
+        if not constraints.n_eligible:
+            raise ValueError("Every feature is excluded.")
+        if self.n_features_to_select in ("auto", None):
+            return None
+        size = check_panel_size(self.n_features_to_select, constraints.n_eligible) or 0
+        if size < (least := len(constraints.included)):
+            raise ValueError(f"A panel of {size} cannot hold the {least} included features.")
+        return size
+
+    def _sifting(
+        self,
+        table: Table,
+        target: Target | None,
+        constraints: Constraints,
+        given: pd.DataFrame | None,
+        weights: HostArray,
+        rng: np.random.Generator,
+    ) -> tuple[Sifting, HostArray]:
+        """The problem, and the columns that were set aside as copies or constants."""
+        covariates = np.zeros((len(weights), 0)) if given is None else encode_covariates(given, rng)
+        if target and given is not None:
+            check_not_determined(target.as_numbers(), covariates)
+        data, units = prepare(table, constraints, covariates, backend_for(self.device), rng)
+        if not len(units) and not len(constraints.included):
+            raise ValueError("The covariates explain every feature entirely.")
+        target = self._as_learnt(target, data.design, units, rng)
+        task = target.supervision()._replace(
+            weights=weights * class_weights(self.class_weight, target)
         )
+        return Sifting(data.design, units, target, task), data.spare[data.spare < table.shape[1]]
+
+    def _as_learnt(
+        self, target: Target | None, design: Design, units: Units, rng: np.random.Generator
+    ) -> Target:
+        if isinstance(target, Classes):
+            classes = target.in_order_of_appearance()
+            return Centroids.within(design, classes) if self.loss == "centroid" else classes
+        if self.loss == "centroid":
+            raise ValueError(f'loss="centroid" needs classes; the task is {self.task_}.')
+        if target is None:
+            free = np.flatnonzero(np.isin(units.of_input, units.labels))
+            return Structure.within(
+                design.keep(free) if 0 < len(free) < design.width else design, rng
+            )
+        return target.tamed(rng) if isinstance(target, Quantities) else target
+
+    def _store(
+        self,
+        constraints: Constraints,
+        sieved: HostArray,
+        scores: HostArray,
+        spare: HostArray,
+        size: int | None,
+    ) -> None:
+        columns, self._ends = constraints.in_order(np.append(sieved, constraints.units[spare]))
+        scores = np.append(np.ones(len(constraints.included)), scores)
+        by_column = np.repeat(scores, np.diff(self._ends, prepend=0)[: len(scores)])
+        self._store_ranking(columns, by_column, size or len(constraints.included))
+
+    def _panel_ends(self) -> HostArray:
+        return self._ends
+
+    def _under(self, constraints: Constraints) -> Self:
+        return clone(self).set_params(**constraints.as_parameters())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = self.task != "unsupervised"
+        return tags
 
 
 def _scores(costs_worst_first: HostArray) -> HostArray:
     # The floor keeps the sum rising, so that scores have no ties.
-    floor = 1e-12 * (costs_worst_first.max() or 1)
+    floor = 1e-12 * (costs_worst_first.max(initial=0) or 1)
     lost = np.cumsum(np.maximum(costs_worst_first, floor), dtype=np.float64)
-    return lost[::-1] / lost[-1]
+    return lost[::-1] / lost[-1:]

@@ -1,8 +1,9 @@
 """The Sparse Centroid-Encoder of Ghosh and Kirby (2022)."""
 
+import warnings
 from collections.abc import Sequence
 from math import sqrt
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.centroid_phases import CentroidPhases
 from featsieve.engine.design import Design
+from featsieve.methods.devices import backend_for
 from featsieve.methods.preparation import Prepared
 from featsieve.methods.progress import progress
 from featsieve.methods.selector import RankingSelector
@@ -22,8 +24,10 @@ from featsieve.methods.validation import (
     check_strength,
     generator,
 )
-from featsieve.tasks.centres import find_centres
+from featsieve.tasks.centres import find_centres, raw_means
 from featsieve.tasks.classification import Classes
+
+CLOSED = 1e-3  # gates start at 1
 
 
 class SparseCentroidEncoder(RankingSelector):
@@ -44,6 +48,8 @@ class SparseCentroidEncoder(RankingSelector):
     max_iter : int, default=50
         Iterations of the penalised phase. It is part of the method: the first dense layer can
         undo a shrinking gate, so training to convergence gives another ranking.
+    device : str or torch.device, default="cpu"
+        "cuda" trains on a GPU, through PyTorch.
     random_state : int, RandomState or Generator, optional
     verbose : bool, default=False
         Show a progress bar on stderr, if that is a terminal.
@@ -59,7 +65,7 @@ class SparseCentroidEncoder(RankingSelector):
     n_features_at_elbow_ : int
         How many features lie above the elbow, whatever `n_features_to_select` is.
     centers_ : ndarray of shape (n_centers, n_features)
-        The targets of the network, in the units of X.
+        The mean of the samples of each centre, in the units of X.
     center_classes_ : ndarray of shape (n_centers,)
         The class of each centre.
     loss_curve_, penalty_curve_ : ndarray of shape (n_iter_ + 1,)
@@ -90,6 +96,7 @@ class SparseCentroidEncoder(RankingSelector):
         n_centers: int | Sequence[int] = 1,
         hidden_layer_sizes: Sequence[int] = (100,),
         max_iter: int = 50,
+        device: Any = "cpu",
         random_state: Seed = None,
         verbose: bool = False,
     ) -> None:
@@ -98,6 +105,7 @@ class SparseCentroidEncoder(RankingSelector):
         self.n_centers = n_centers
         self.hidden_layer_sizes = hidden_layer_sizes
         self.max_iter = max_iter
+        self.device = device
         self.random_state = random_state
         self.verbose = verbose
 
@@ -113,7 +121,7 @@ class SparseCentroidEncoder(RankingSelector):
         )
 
         rng = generator(self.random_state)
-        data = Prepared.of(table, rng)
+        data = Prepared.of(table, rng, backend_for(self.device))
         centres = find_centres(data.design, classes, counts, rng)
         self.alpha_ = default_alpha(data.design, classes) if alpha is None else alpha
         iterates = CentroidPhases(data.design, centres, hidden, rng).sparsify(self.alpha_, max_iter)
@@ -121,15 +129,18 @@ class SparseCentroidEncoder(RankingSelector):
         for last in progress(iterates, max_iter + 1, "Closing gates", shown=self.verbose):
             costs.append((last.centroid_cost, last.l1_cost))
 
+        if alpha and data.design.width > 1 and abs(last.gates).max() < CLOSED:
+            message = f'alpha={alpha:g} closed every gate, so the ranking is arbitrary. Try "auto".'
+            warnings.warn(message, stacklevel=2)
         self.loss_curve_, self.penalty_curve_ = np.transpose(costs)
         self.n_iter_ = len(costs) - 1
         self.classes_ = classes.labels
-        self.centers_ = data.in_original_units(centres.positions, centres.codes)
+        self.centers_ = raw_means(table, centres.codes)
         self.center_classes_ = classes.labels[classes.codes[np.unique(centres.codes, True)[1]]]
         self.gates_ = data.at_full_width(last.gates)
         self.n_features_at_elbow_ = elbow(last.gates)
-        order = by_gate(data, last.gates)
-        self._store_ranking(data, order, abs(self.gates_[order]), size or self.n_features_at_elbow_)
+        order = data.best_first(by_gate(data, last.gates))
+        self._store_ranking(order, abs(self.gates_[order]), size or self.n_features_at_elbow_)
         return self
 
 
@@ -148,10 +159,16 @@ def by_gate(data: Prepared, gates: HostArray) -> HostArray:
 
 
 def elbow(gates: HostArray) -> int:
-    """How many gates exceed the one farthest from the chord of the sorted curve; at least 1."""
+    """How many gates come before the bend, the point farthest from the sorted curve's chord.
+
+    A bend above the chord is the last of the open gates, and one below it the first of the closed.
+    """
     curve = np.sort(abs(gates))[::-1]
-    farthest = np.argmax(abs(curve - np.linspace(curve[0], curve[-1], len(curve))))
-    return max(1, int(np.count_nonzero(curve > curve[farthest])))
+    height = curve - np.linspace(curve[0], curve[-1], len(curve))
+    bend = int(np.argmax(abs(height)))
+    if height[bend] == 0:  # a straight line, which two gates always are
+        return int(np.count_nonzero(curve >= curve[0] / 2))
+    return bend + int(height[bend] > 0)
 
 
 def centre_counts(n_centers: int | Sequence[int], classes: Classes) -> list[int]:

@@ -3,19 +3,21 @@
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.utils.parallel import Parallel, delayed
 
-from featsieve.engine.arrays import HostArray
+from featsieve.engine.arrays import Backend, HostArray
 from featsieve.engine.centroid_phases import CentroidPhases, Iterate
+from featsieve.engine.tables import Table, read
+from featsieve.methods.devices import backend_for
 from featsieve.methods.judge import predict_from_panel
 from featsieve.methods.preparation import Prepared
-from featsieve.methods.progress import progress
+from featsieve.methods.repetition import repeat
 from featsieve.methods.selector import RankingSelector
 from featsieve.methods.sparse_centroid_encoder import (
     SparseCentroidEncoder,
@@ -36,7 +38,7 @@ from featsieve.methods.validation import (
 )
 from featsieve.tasks.centres import find_centres
 from featsieve.tasks.classification import Classes
-from featsieve.tasks.splits import Split, tuning_splits
+from featsieve.tasks.splits import Split, held_out_splits
 
 ALPHA_FACTORS = (0.25, 0.5, 1, 2, 4)
 SETTINGS = ("n_centers", "hidden_layer_sizes", "alpha", "max_iter")
@@ -64,6 +66,8 @@ class SparseCentroidEncoderCV(RankingSelector):
         from 2,500 rows up, one.
     n_jobs : int, optional
         How many splits to work on at once.
+    device : str or torch.device, default="cpu"
+        "cuda" trains on a GPU, through PyTorch.
     random_state : int, RandomState or Generator, optional
     verbose : bool, default=False
         Show a progress bar on stderr, if that is a terminal.
@@ -106,6 +110,7 @@ class SparseCentroidEncoderCV(RankingSelector):
         max_iter: Sequence[int] = (50,),
         cv: Any = None,
         n_jobs: int | None = None,
+        device: Any = "cpu",
         random_state: Seed = None,
         verbose: bool = False,
     ) -> None:
@@ -116,19 +121,21 @@ class SparseCentroidEncoderCV(RankingSelector):
         self.max_iter = max_iter
         self.cv = cv
         self.n_jobs = n_jobs
+        self.device = device
         self.random_state = random_state
         self.verbose = verbose
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Choose the settings and rank the columns of X. `groups` is passed to `cv`."""
+        """Choose the settings and rank the columns of X. No split divides one of `groups`."""
         table, classes = check_labelled(self, X, y)
         rng = generator(self.random_state)
         grid = self._grid(table, classes, rng)
-        splits = tuning_splits(self.cv, table, classes.codes, groups, rng)
+        splits = held_out_splits(self.cv, classes.codes, groups, rng)
         seed = int(rng.integers(2**31))
-        jobs = (delayed(grid.measure)(table, classes, split, seed) for split in splits)
-        results = Parallel(self.n_jobs, return_as="generator")(jobs)
-        measured = np.array(list(progress(results, len(splits), "Tuning", shown=self.verbose)))
+        work = partial(grid.measure, classes=classes, seed=seed)
+        measured = np.array(
+            repeat(work, table, splits, n_jobs=self.n_jobs, title="Tuning", shown=self.verbose)
+        )
 
         candidates = list(product(*grid.axes))
         self.cv_results_ = _results(candidates, measured)
@@ -136,13 +143,13 @@ class SparseCentroidEncoderCV(RankingSelector):
         self.best_params_ = dict(zip(SETTINGS, candidates[best], strict=True))
         self.best_score_ = float(self.cv_results_["mean_score"][best])
         self.best_estimator_ = SparseCentroidEncoder(
-            self.n_features_to_select, random_state=seed, **self.best_params_
+            self.n_features_to_select, device=self.device, random_state=seed, **self.best_params_
         ).fit(X, y)
         for name in ("ranking_", "scores_", "n_features_to_select_", "n_iter_", "classes_"):
             setattr(self, name, getattr(self.best_estimator_, name))
         return self
 
-    def _grid(self, table: HostArray, classes: Classes, rng: np.random.Generator) -> "_Grid":
+    def _grid(self, table: Table, classes: Classes, rng: np.random.Generator) -> "_Grid":
         alphas = self.alphas
         if alphas is None:
             usual = default_alpha(Prepared.of(table, rng).design, classes)
@@ -150,6 +157,7 @@ class SparseCentroidEncoderCV(RankingSelector):
         for n_centers in check_each("n_centers", self.n_centers):
             centre_counts(n_centers, classes)
         return _Grid(
+            backend_for(self.device),
             check_panel_size(self.n_features_to_select, table.shape[1]),
             list(self.n_centers),
             [check_layers(h) for h in check_each("hidden_layer_sizes", self.hidden_layer_sizes)],
@@ -160,6 +168,7 @@ class SparseCentroidEncoderCV(RankingSelector):
 
 @dataclass(frozen=True)
 class _Grid:
+    backend: Backend
     size: int | None
     n_centers: list[int | Sequence[int]]
     layers: list[tuple[int, ...]]
@@ -170,15 +179,16 @@ class _Grid:
     def axes(self) -> tuple[Sequence[Any], ...]:
         return self.n_centers, self.layers, self.alphas, self.iterations
 
-    def measure(self, table: HostArray, classes: Classes, split: Split, seed: int) -> HostArray:
+    def measure(self, table: Table, split: Split, classes: Classes, seed: int) -> HostArray:
         """The MEASURES of every combination on one split."""
-        train, test, known = table[split[0]], table[split[1]], classes.of_rows(split[0])
+        train, known = read(table, split[0]), classes.of_rows(split[0])
         rng = generator(seed)
-        data, rows = Prepared.of(train, rng), []
+        data, rows = Prepared.of(train, rng, self.backend), []
         for last in self._iterates(data, known, rng):
             ranked = data.best_first(by_gate(data, last.gates))
             panel = np.sort(ranked[: self.size or elbow(last.gates)])
-            guess = predict_from_panel(train[:, panel], known, test[:, panel], generator(seed))
+            learn, test = (read(table, rows, panel) for rows in split)
+            guess = predict_from_panel(learn, known, test, generator(seed))
             accuracy = np.mean(guess == classes.codes[split[1]])
             rows.append((accuracy, last.centroid_cost, abs(last.gates).sum(), len(panel)))
         return np.array(rows)

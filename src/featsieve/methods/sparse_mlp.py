@@ -22,6 +22,8 @@ from featsieve.engine.sparse_network.fits import Fit, fit_through
 from featsieve.engine.sparse_network.shrinking import PATH_ALPHAS, STAGES, Plan, Shrinking
 from featsieve.engine.sparse_network.training import Training
 from featsieve.engine.sparse_network.tuning import HeldOutPath
+from featsieve.engine.tables import Table
+from featsieve.methods.devices import backend_for
 from featsieve.methods.preparation import Prepared
 from featsieve.methods.progress import progress
 from featsieve.methods.selector import RankingSelector
@@ -35,8 +37,8 @@ from featsieve.methods.validation import (
     check_table,
     generator,
 )
-from featsieve.tasks.splits import Split, tuning_splits
-from featsieve.tasks.supervision import Supervision
+from featsieve.tasks.splits import Split, held_out_splits
+from featsieve.tasks.target import Supervision
 
 PENALTIES: dict[str, Callable[[float], Penalty]] = {"l21-2": L21Minus2, "l21": L21, "l2": Frobenius}
 ACTIVATIONS: dict[str, Activation] = {"relu": ReLU(), "tanh": Tanh()}
@@ -73,6 +75,8 @@ class SparseMLP(RankingSelector):
     cv : int, splitter or iterable of splits, optional
         The held-out rows for "auto". By default five folds, of which only as many are used as
         hold out 500 rows: from 2,500 rows up, one.
+    device : str or torch.device, default="cpu"
+        "cuda" trains on a GPU, through PyTorch.
     random_state : int, RandomState or Generator, optional
     verbose : bool, default=False
         Show a progress bar on stderr, if that is a terminal.
@@ -119,6 +123,7 @@ class SparseMLP(RankingSelector):
         zero_threshold: float = 0.05,
         max_iter: int | None = None,
         cv: Any = None,
+        device: Any = "cpu",
         random_state: Seed = None,
         verbose: bool = False,
     ) -> None:
@@ -133,6 +138,7 @@ class SparseMLP(RankingSelector):
         self.zero_threshold = zero_threshold
         self.max_iter = max_iter
         self.cv = cv
+        self.device = device
         self.random_state = random_state
         self.verbose = verbose
 
@@ -160,11 +166,13 @@ class SparseMLP(RankingSelector):
         check_is_fitted(self, "ranking_")
         return self._predictor.outputs(check_table(self, X, reset=False))
 
-    def _fit(self, table: HostArray, task: Supervision, groups: ArrayLike | None) -> None:
+    def _fit(
+        self, table: Table, task: Supervision, strata: HostArray, groups: ArrayLike | None
+    ) -> None:
         self._check_settings()
         size = check_panel_size(self.n_features_to_select, table.shape[1])
         rng = generator(self.random_state)
-        data = Prepared.of(table, rng)
+        data = Prepared.of(table, rng, backend_for(self.device))
         start = self._start(data.design, task, rng)
         self.path_: dict[str, HostArray] | None = None
         alphas: Sequence[float]
@@ -173,9 +181,7 @@ class SparseMLP(RankingSelector):
         elif size is not None and self.penalty != "l2":
             alphas, refit = PATH_ALPHAS, True
         else:
-            alphas, refit = self._tune(
-                start, tuning_splits(self.cv, table, task.strata, groups, rng)
-            )
+            alphas, refit = self._tune(start, held_out_splits(self.cv, strata, groups, rng))
         shown = progress(alphas, len(alphas), "Fitting", shown=self.verbose)
         self._store(data, fit_through(start, shown, size, refit=refit), size)
 
@@ -237,4 +243,4 @@ class SparseMLP(RankingSelector):
         self.alpha_, self.refitted_ = fit.alpha, fit.refitted
         self.loss_curve_, self.n_iter_ = np.array(fit.values), len(fit.values)
         lengths = np.sort(row_lengths(network.weights[0]))[::-1]
-        self._store_ranking(data, fit.state.best_first(), lengths, size or len(lengths))
+        self._store_ranking(data.best_first(fit.state.best_first()), lengths, size or len(lengths))

@@ -4,15 +4,15 @@ from inspect import cleandoc
 from typing import Self
 
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin
 
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.losses import softmax
+from featsieve.methods.classifier import AnyLabelClassifier
 from featsieve.methods.sparse_mlp import SparseMLP
 from featsieve.methods.validation import check_labelled
 
 
-class SparseMLPClassifier(ClassifierMixin, SparseMLP):
+class SparseMLPClassifier(AnyLabelClassifier, SparseMLP):
     """A classifier and a selector at once: a network whose unneeded inputs get weight zero.
 
     {shared}
@@ -23,7 +23,7 @@ class SparseMLPClassifier(ClassifierMixin, SparseMLP):
     >>> import numpy as np
     >>> from featsieve import SparseMLPClassifier
     >>> X = np.random.default_rng(0).normal(size=(300, 10))
-    >>> y = X[:, 3] * X[:, 7] > 0
+    >>> y = X[:, 3] + X[:, 7] > 0
     >>> model = SparseMLPClassifier(random_state=0).fit(X, y)
     >>> model.get_support(indices=True)
     array([3, 7])
@@ -34,17 +34,14 @@ class SparseMLPClassifier(ClassifierMixin, SparseMLP):
     __doc__ = cleandoc(__doc__ or "").format(shared=cleandoc(SparseMLP.__doc__ or ""))
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Learn class labels y from X, of shape (n_samples, n_features). `groups` goes to `cv`."""
+        """Learn classes y from X, of shape (n_samples, n_features). No split divides a group."""
         table, classes = check_labelled(self, X, y)
-        self._fit(table, classes.supervision(), groups)
+        # Probabilities should follow the classes' frequencies, so only rare classes are lifted.
+        task = classes.supervision()._replace(weights=classes.shares_lifting_the_rare())
+        self._fit(table, task, classes.strata(), groups)
         self.classes_ = classes.labels
         return self
 
     def predict_proba(self, X: ArrayLike) -> HostArray:
         """Return each class's probability, in the order of `classes_`."""
         return softmax(self._outputs(X))
-
-    def predict(self, X: ArrayLike) -> HostArray:
-        """Return the most probable class of each sample."""
-        likeliest = self._outputs(X).argmax(axis=1)
-        return self.classes_[likeliest]

@@ -33,10 +33,10 @@ class SparseMLPRegressor(MultiOutputMixin, RegressorMixin, SparseMLP):
     __doc__ = cleandoc(__doc__ or "").format(shared=cleandoc(SparseMLP.__doc__ or ""))
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Learn y, of shape (n_samples,) or (n_samples, n_targets). `groups` goes to `cv`."""
+        """Learn y, of shape (n_samples,) or (n_samples, n_targets). No split divides a group."""
         table = check_supervised(self, X, y)
         targets = Quantities.of(y)
-        self._fit(table, targets.supervision(), groups)
+        self._fit(table, targets.supervision(), targets.strata(), groups)
         self._centre, self._spread = targets.centre, targets.spread
         return self
 

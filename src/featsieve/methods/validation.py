@@ -7,43 +7,74 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_consistent_length, check_random_state
+from sklearn.utils import check_array, check_consistent_length, check_random_state
 from sklearn.utils.validation import validate_data
 
-from featsieve.engine.arrays import HostArray, slices
+from featsieve.engine.arrays import HostArray
+from featsieve.engine.tables import Lazy, OnDisk, Table, blocks, dense
 from featsieve.tasks.classification import Classes
 
 Seed = int | np.random.RandomState | np.random.Generator | None
 
 
-def check_labelled(
-    estimator: BaseEstimator, X: ArrayLike, y: ArrayLike
-) -> tuple[HostArray, Classes]:
+def check_labelled(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike) -> tuple[Table, Classes]:
     return check_supervised(estimator, X, y), Classes.of(y)
 
 
-def check_supervised(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike | None) -> HostArray:
+def check_supervised(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike | None) -> Table:
     if y is None:
         name = type(estimator).__name__
         raise ValueError(f"{name} requires y to be passed, but the target y is None.")
     table = check_table(estimator, X, reset=True)
-    check_consistent_length(table, np.atleast_1d(np.asarray(y)))
+    check_consistent_length(range(table.shape[0]), np.atleast_1d(np.asarray(y)))
     return table
 
 
-def check_table(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> HostArray:
-    """X as an array of numbers and NaN; not a copy where it is one already."""
+def check_table(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> Table:
+    """X as a table, its width and column names recorded on the estimator or checked against it."""
+    table = as_table(X)
+    named = X if hasattr(X, "columns") else np.empty((0, table.shape[1]))
+    validate_data(estimator, named, reset=reset, skip_check_array=True)
+    return table
+
+
+def as_table(X: Any) -> Table:
+    """X as a table of numbers and NaN; not a copy where it is one already."""
+    if isinstance(X, Lazy):
+        return X
     try:
-        table = validate_data(estimator, X, reset=reset, dtype=_NUMERIC, ensure_all_finite=False)
+        table = OnDisk(X) if is_out_of_core(X) else _in_memory(X)
     except (TypeError, ValueError):
         _refuse_text(X)
         raise
-    _refuse_infinity(table, getattr(estimator, "feature_names_in_", None))
+    _refuse_infinity(table, getattr(X, "columns", range(table.shape[1])))
     return table
 
 
-_NUMERIC = [np.float64, np.float32, np.int64, np.int32, np.int16, np.uint16, np.uint8]
+def is_out_of_core(X: Any) -> bool:
+    """Whether X is a memmap, or something else with a shape that is no array or data frame."""
+    if isinstance(X, np.ndarray):
+        return isinstance(X, np.memmap) and X.ndim == 2 and X.dtype.kind in "biuf"
+    if sparse.issparse(X) or any(hasattr(X, name) for name in ("columns", "__dlpack__", "obs")):
+        return False
+    sliceable = hasattr(X, "__getitem__") and len(getattr(X, "shape", ())) == 2
+    return sliceable or isinstance(X, Lazy)
+
+
+def names_of(X: Any) -> HostArray | None:
+    """The column names of a data frame, if they are all strings."""
+    names = np.array(list(getattr(X, "columns", ())), dtype=object)
+    return names if len(names) and all(isinstance(name, str) for name in names) else None
+
+
+def _in_memory(X: Any) -> Table:
+    table = check_array(X, accept_sparse="csr", dtype=_NUMERIC, ensure_all_finite=False)
+    return sparse.csr_array(table) if sparse.issparse(table) else table
+
+
+_NUMERIC = [np.float64, np.float32, np.int64, np.int32, np.int16, np.uint16, np.int8, np.uint8]
 
 
 def _refuse_text(X: Any) -> None:
@@ -62,13 +93,13 @@ def _refuse_text(X: Any) -> None:
                 ) from None
 
 
-def _refuse_infinity(table: HostArray, names: HostArray | None) -> None:
-    for rows in slices(*table.shape):
-        if (infinite := np.isinf(table[rows])).any():
-            row, column = np.argwhere(infinite)[0].tolist()
+def _refuse_infinity(table: Table, names: Sequence[Any]) -> None:
+    for rows, piece in blocks(table, np.arange(table.shape[1]), entries=2**24):
+        if np.isinf(piece.data if sparse.issparse(piece) else piece).any():
+            row, column = np.argwhere(np.isinf(dense(piece)))[0].tolist()
             raise ValueError(
-                f"Column {column if names is None else names[column]!r} holds infinity in row "
-                f"{rows.start + row}. Replace it with a number, or with NaN if it is unknown."
+                f"Column {list(names)[column]!r} holds infinity in row {rows.start + row}. "
+                "Replace it with a number, or with NaN if it is unknown."
             )
 
 
@@ -85,7 +116,8 @@ def check_panel_size(
         return None
     if (count := check_count(name, size)) > n_features:
         raise ValueError(
-            f"Cannot select {count} features: the data has only {n_features} feature(s)."
+            f"Cannot select {count} features: the data has only {n_features} feature(s) to "
+            "choose from."
         )
     return count
 

@@ -27,6 +27,8 @@ def embedding(
     if (ax.name == "3d") != (points.shape[1] == 3):
         raise ValueError("Three components need 3-D axes, and two need flat ones.")
     codes, labels = pd.factorize(np.asarray(y), sort=True, use_na_sentinel=False)
+    if len(codes) != len(points):
+        raise ValueError(f"X has {len(points)} samples, and y has {len(codes)} labels.")
     size = float(np.clip(70 / len(points) ** 0.5, 2, 5))
     # The two cycles have no common factor, so 42 classes each get their own pair.
     styles = zip(range(len(labels)), cycle(COLOURS), cycle(MARKERS))

@@ -33,7 +33,7 @@ def costs_by_alpha(search: SparseCentroidEncoderCV, *, ax: Axes | None = None) -
     ):
         side.plot(rows["alpha"], rows[column], color=colour, marker=marker)
         side.set_ylabel(label, color=colour)
-    ax.set(xscale="log", xlabel="alpha")
+    _alpha_axis(ax, rows["alpha"])
     return ax
 
 
@@ -41,7 +41,7 @@ def accuracy_by_alpha(search: SparseCentroidEncoderCV, *, ax: Axes | None = None
     """Draw validation accuracy, with its spread over the splits, at the best other settings."""
     ax, rows = axes(ax), _varying_alpha(search)
     _draw_accuracy(ax, rows["alpha"], rows)
-    ax.set(xscale="log", xlabel="alpha")
+    _alpha_axis(ax, rows["alpha"])
     return ax
 
 
@@ -68,6 +68,17 @@ def _varying_alpha(search: SparseCentroidEncoderCV) -> pd.DataFrame:
         if name != "alpha":
             rows = rows[rows[name] == str(best)]
     return rows.sort_values("alpha")
+
+
+def _alpha_axis(ax: Axes, alphas: pd.Series) -> None:
+    if alphas.min() > 0:
+        ax.set_xscale("log")
+    else:
+        ax.set_xscale("symlog", linthresh=alphas[alphas > 0].min() if alphas.any() else 1)
+    marked = alphas.iloc[:: -(-len(alphas) // 5)]
+    ax.set_xticks(marked, [f"{alpha:.2g}" for alpha in marked])
+    ax.set_xticks([], minor=True)
+    ax.set_xlabel("alpha")
 
 
 def _draw_accuracy(ax: Axes, positions: pd.Series, rows: pd.DataFrame) -> None:

@@ -1,26 +1,28 @@
 """Class labels as a target."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.dummy import DummyClassifier
 from sklearn.utils import column_or_1d
 
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.design import Design
-from featsieve.engine.losses import CrossEntropy
-from featsieve.tasks.supervision import Supervision
+from featsieve.engine.losses import CrossEntropy, SquaredError, softmax
+from featsieve.tasks.scores import Tally, ordered_pairs, recalls
+from featsieve.tasks.target import HALF_TRUSTED_SIZE, Supervision, Target
 
-HALF_TRUSTED_SIZE = 20
 RARE = 0.5  # of an even share of the rows
 
 
 @dataclass(frozen=True)
-class Classes:
+class Classes(Target):
     """Sorted labels, and each row's position among them."""
 
+    task = "classification"
     labels: HostArray
     codes: HostArray
 
@@ -53,14 +55,17 @@ class Classes:
                 "other row has. The target looks continuous, or like an id, and not like classes."
             )
 
+    def __len__(self) -> int:
+        return len(self.codes)
+
     def of_rows(self, rows: HostArray) -> Self:
         """The same labels, some of which may have no row left."""
-        return type(self)(self.labels, self.codes[rows])
+        return replace(self, codes=self.codes[rows])
 
     def in_order_of_appearance(self) -> Self:
         """The same classes, numbered so that a result cannot depend on how they are spelled."""
         codes, order = pd.factorize(self.codes)
-        return type(self)(self.labels[order], codes)
+        return replace(self, labels=self.labels[order], codes=codes)
 
     def row_weights(self) -> HostArray:
         """Weights under which classes count alike, but for those too small to be trusted."""
@@ -73,17 +78,58 @@ class Classes:
         weights = np.maximum(1, floor / sizes)[self.codes]
         return weights / weights.sum()
 
-    def supervision(self) -> Supervision:
-        """For a classifier, whose probabilities should follow the classes' frequencies."""
-        weights = self.shares_lifting_the_rare()
-        return Supervision(CrossEntropy(), self.indicators(), self.codes, weights, self.codes)
-
     def indicators(self) -> HostArray:
         """Each class's target under cross-entropy."""
         return np.eye(len(self.labels))
 
-    def centroid_coordinates(self, design: Design) -> HostArray:
-        """Each class's centroid in a basis of their span, scaled to a mean squared length of 1."""
-        centroids = design.group_means(self.codes)
+    def plain(self) -> HostArray:
+        return self.labels[self.codes]
+
+    def supervision(self) -> Supervision:
+        return Supervision(CrossEntropy(), self.indicators(), self.codes, self.row_weights())
+
+    def decode(self, outputs: HostArray) -> HostArray:
+        return softmax(outputs)
+
+    def tallies(self, predictions: HostArray) -> dict[str, Tally]:
+        guesses, n_classes = predictions.argmax(axis=1), len(self.labels)
+        scores = {"balanced_accuracy": recalls(self.codes, guesses, n_classes)}
+        if n_classes == 2:
+            lean = predictions[:, 1:] - predictions[:, :1]
+            scores["roc_auc"] = ordered_pairs(self.codes[:, None] == 1, lean)
+        return scores
+
+    def chance(self) -> dict[str, float]:
+        return {"balanced_accuracy": 1 / len(np.unique(self.codes)), "roc_auc": 0.5}
+
+    def guesser(self) -> DummyClassifier:
+        return DummyClassifier().fit(np.zeros((len(self), 1)), self.plain())
+
+    def strata(self) -> HostArray:
+        return self.codes
+
+    def effective_size(self) -> float:
+        sizes = np.unique(self.codes, return_counts=True)[1]
+        return float(len(sizes) ** 2 / np.sum(1 / sizes))
+
+
+@dataclass(frozen=True)
+class Centroids(Classes):
+    """Classes that a network learns as points: their centroids, in a basis of their span."""
+
+    points: HostArray
+
+    @classmethod
+    def within(cls, design: Design, classes: Classes) -> Self:
+        # The centroid of a few rows is mostly their noise, which would outweigh every marker.
+        sizes = np.bincount(classes.codes)[:, None]
+        centroids = design.group_means(classes.codes) * sizes / (sizes + HALF_TRUSTED_SIZE)
         axes, lengths, _ = np.linalg.svd(centroids - centroids.mean(axis=0), full_matrices=False)
-        return axes * lengths * np.sqrt(len(centroids)) / (np.linalg.norm(lengths) or 1)
+        scale = np.sqrt(len(centroids)) / (np.linalg.norm(lengths) or 1)
+        return cls(classes.labels, classes.codes, axes * lengths * scale)
+
+    def supervision(self) -> Supervision:
+        return Supervision(SquaredError(), self.points, self.codes, self.row_weights())
+
+    def decode(self, outputs: HostArray) -> HostArray:
+        return softmax(outputs @ self.points.T - np.vecdot(self.points, self.points) / 2)

@@ -1,49 +1,77 @@
 """Numbers as a target."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.dummy import DummyRegressor
 from sklearn.utils import check_array
 
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.losses import SquaredError
-from featsieve.tasks.supervision import Supervision
+from featsieve.engine.scaling import Scaling
+from featsieve.tasks.scores import Tally, explained
+from featsieve.tasks.target import Supervision, Target, Task
 
 
 @dataclass(frozen=True)
-class Quantities:
-    """One value a row, or several."""
+class Quantities(Target):
+    """One value a row, or several. A subset of the rows keeps the centre and spread of them all."""
 
+    task: ClassVar[Task] = "regression"
     values: HostArray
+    centre: HostArray
+    spread: HostArray
 
     @classmethod
     def of(cls, y: ArrayLike) -> Self:
-        cells = np.asarray(y)
-        known = np.where(pd.isna(cells), np.nan, cells) if cells.dtype == object else cells
-        values = check_array(
-            known, ensure_2d=False, dtype=np.float64, ensure_all_finite=False, input_name="y"
-        )
-        for place in np.argwhere(~np.isfinite(values))[:1]:
-            raise ValueError(
-                f"y holds NaN or infinity at position {place[0]}. Leave such rows out."
-            )
+        values = finite_numbers(y)
         if not np.ptp(values, axis=0).any():
             raise ValueError(f"The target has the same value in all {len(values)} sample(s).")
-        return cls(values)
+        return cls(values, values.mean(axis=0), values.std(axis=0))
 
-    @property
-    def centre(self) -> HostArray:
-        return self.values.mean(axis=0)
+    def __len__(self) -> int:
+        return len(self.values)
 
-    @property
-    def spread(self) -> HostArray:
-        return self.values.std(axis=0)
+    def of_rows(self, rows: HostArray) -> Self:
+        return replace(self, values=self.values[rows])
+
+    def tamed(self, rng: np.random.Generator) -> Self:
+        """Standardised and clipped like a feature, so that one wild value cannot rank them all."""
+        return self.of(Scaling.measure(self._columns, rng).apply(self._columns))
+
+    def plain(self) -> HostArray:
+        return self.values
 
     def supervision(self) -> Supervision:
-        n_rows = len(self.values)
-        scaled = (self.values - self.centre) / np.where(self.spread > 0, self.spread, 1)
-        rows, alike = np.arange(n_rows), np.zeros(n_rows, dtype=int)
-        return Supervision(SquaredError(), scaled.reshape(n_rows, -1), rows, np.ones(n_rows), alike)
+        scaled = (self._columns - self.centre) / np.where(self.spread > 0, self.spread, 1)
+        return Supervision.by_row(SquaredError(), scaled)
+
+    def decode(self, outputs: HostArray) -> HostArray:
+        return self.centre + self.spread * outputs
+
+    def tallies(self, predictions: HostArray) -> dict[str, Tally]:
+        return {"r2": explained(self._columns, predictions, self.centre)}
+
+    def chance(self) -> dict[str, float]:
+        return {"r2": 0}
+
+    def guesser(self) -> DummyRegressor:
+        return DummyRegressor().fit(np.zeros((len(self), 1)), self.values)
+
+    @property
+    def _columns(self) -> HostArray:
+        return self.values.reshape(len(self), np.size(self.centre))
+
+
+def finite_numbers(y: ArrayLike) -> HostArray:
+    cells = np.asarray(y)
+    known = np.where(pd.isna(cells), np.nan, cells) if cells.dtype == object else cells
+    values = check_array(
+        known, ensure_2d=False, dtype=np.float64, ensure_all_finite=False, input_name="y"
+    )
+    for place in np.argwhere(~np.isfinite(values))[:1]:
+        raise ValueError(f"y holds NaN or infinity at position {place[0]}. Leave such rows out.")
+    return values

@@ -1,8 +1,12 @@
-"""Which rows are held out when an estimator tunes itself."""
+"""Which rows are held out, when an estimator tunes itself or is evaluated."""
 
+from math import inf
+from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.model_selection import check_cv
 
 from featsieve.engine.arrays import HostArray
@@ -13,26 +17,86 @@ ENOUGH_HELD_OUT = 500  # rows; once as many have been held out, further folds ad
 Split = tuple[HostArray, HostArray]
 
 
-def tuning_splits(
-    cv: Any, table: HostArray, strata: HostArray, groups: Any, rng: np.random.Generator
+def group_codes(groups: ArrayLike | None, n_rows: int) -> HostArray:
+    """Each row's group, numbered from 0. Without groups, every row is its own."""
+    if groups is None:
+        return np.arange(n_rows)
+    values = np.asarray(groups, dtype=object)
+    if values.shape not in ((n_rows,), (n_rows, 1)):
+        raise ValueError(f"groups needs one value for each of {n_rows} rows; got {values.shape}.")
+    codes = pd.factorize(values.ravel())[0]
+    if codes.min() < 0:
+        raise ValueError(f"groups has no value at position {codes.argmin()}.")
+    return codes
+
+
+def held_out_splits(
+    cv: Any,
+    strata: HostArray,
+    groups: ArrayLike | None,
+    rng: np.random.Generator,
+    enough: float = ENOUGH_HELD_OUT,
 ) -> list[Split]:
-    """The caller's splits, or else five stratified folds, or fewer of them on large data."""
-    if cv is not None:
-        return list(check_cv(cv, strata, classifier=True).split(table, strata, groups))
-    if groups is not None:
-        raise ValueError("groups needs a cv that uses them, such as StratifiedGroupKFold().")
-    folds = deal_folds(strata, rng)
-    wanted = -(-ENOUGH_HELD_OUT * FOLDS // len(strata))
-    return [
-        (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
-        for fold in np.unique(folds[folds >= 0])[:wanted]
-    ]
+    """The splits that `cv` asks for, or as many of five folds as hold out `enough` rows."""
+    units = group_codes(groups, len(strata))
+    if cv is None:
+        return _dealt(FOLDS, strata, units, rng, enough)
+    if isinstance(cv, Integral):
+        if int(cv) < 2:
+            raise ValueError(f"cv must be 2 or more folds, or a splitter; got {cv!r}.")
+        return _dealt(int(cv), strata, units, rng, inf)
+    rows = np.arange(len(strata))
+    given = check_cv(cv).split(rows[:, None], strata, None if groups is None else units)
+    splits = [(rows[train], rows[test]) for train, test in given]
+    if not splits:
+        raise ValueError("cv gave no splits. A generator of splits can be used only once.")
+    if any(np.isin(units[test], units[train]).any() for train, test in splits):
+        raise ValueError(
+            "cv puts a row, or rows of one group, on both sides of a split. Use a splitter that "
+            "keeps them apart, such as StratifiedGroupKFold, or leave cv out."
+        )
+    return splits
 
 
-def deal_folds(strata: HostArray, rng: np.random.Generator) -> HostArray:
-    """Each row's fold. A row that is alone in its stratum gets -1, and is never held out."""
-    order = np.lexsort((rng.random(len(strata)), strata))
-    order = order[np.bincount(strata)[strata[order]] > 1]
-    folds = np.full(len(strata), -1)
-    folds[order] = np.arange(len(order)) % FOLDS
-    return folds
+def _dealt(
+    most: int, strata: HostArray, units: HostArray, rng: np.random.Generator, enough: float
+) -> list[Split]:
+    folds = deal_folds(most, strata, units, rng)
+    if not (n_folds := folds.max() + 1):
+        raise ValueError("No rows can be held out: no class has two samples, or two groups.")
+    wanted = int(min(n_folds, np.ceil(enough * n_folds / len(strata))))
+    return [(np.flatnonzero(folds != f), np.flatnonzero(folds == f)) for f in range(wanted)]
+
+
+def deal_folds(
+    most: int, strata: HostArray, units: HostArray, rng: np.random.Generator
+) -> HostArray:
+    """Each row's fold, dealt by whole units into no more folds than the smallest stratum can fill.
+
+    A unit that is all there is of its only stratum gets -1, and is never held out.
+    """
+    kinds, pure, holders = unit_strata(strata, units)
+    order = np.lexsort((rng.random(len(kinds)), kinds))
+    order = order[(holders[kinds[order]] > 1) | ~pure[order]]
+    folds = np.full(len(kinds), -1)
+    folds[order] = np.arange(len(order)) % holders[holders > 1].min(initial=most)
+    return folds[units]
+
+
+def subsample(
+    strata: HostArray, units: HostArray, fraction: float, rng: np.random.Generator
+) -> HostArray:
+    """The rows of this share of each stratum's units, and of two at least."""
+    kinds = unit_strata(strata, units)[0]
+    shuffled = (rng.permutation(np.flatnonzero(kinds == kind)) for kind in np.unique(kinds))
+    taken = [alike[: max(2, round(fraction * len(alike)))] for alike in shuffled]
+    return np.flatnonzero(np.isin(units, np.concatenate(taken)))
+
+
+def unit_strata(strata: HostArray, units: HostArray) -> tuple[HostArray, HostArray, HostArray]:
+    """Each unit's rarest stratum, whether it has no other, and how many units hold each stratum."""
+    unit, stratum = np.divmod(np.unique(units * (strata.max() + 1) + strata), strata.max() + 1)
+    holders = np.bincount(stratum)
+    order = np.lexsort((holders[stratum], unit))
+    firsts = order[np.unique(unit[order], return_index=True)[1]]
+    return stratum[firsts], np.bincount(unit) == 1, holders

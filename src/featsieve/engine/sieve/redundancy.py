@@ -1,5 +1,6 @@
 """Dropping inputs that the others can stand in for (Optimal Brain Surgeon, applied to rows)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,12 +8,14 @@ import numpy as np
 
 from featsieve.engine.arrays import HostArray
 
+Members = Sequence[HostArray]  # for each unit, the positions of its inputs
+
 
 @dataclass(frozen=True)
 class Removal:
-    """Inputs in order of leaving, what each cost, and the weights once they are gone."""
+    """Units in order of leaving, what each cost, and the weights once they are gone."""
 
-    positions: HostArray
+    units: HostArray
     costs: HostArray
     weights: HostArray
 
@@ -29,35 +32,70 @@ class Redundancy:
         covariance = centred.T @ centred / len(rows)
         return cls(np.linalg.inv(covariance + ridge * np.eye(len(covariance))))
 
-    def residual_map(self) -> HostArray:
-        """The matrix that takes rows to the part of each input that the others do not predict."""
-        return self.precision / self.precision.diagonal()
+    def residual_map(self, units: Members) -> HostArray:
+        """The matrix that takes rows to the part of each input that other units do not predict."""
+        residuals = self.precision / self.precision.diagonal()
+        for group in (members for members in units if len(members) > 1):
+            block = self.precision[np.ix_(group, group)]
+            residuals[:, group] = np.linalg.solve(block, self.precision[group]).T
+        return residuals
 
-    def costs(self, weights: HostArray) -> HostArray:
-        """The variance that the layer's sums lose if an input is replaced by its prediction."""
-        return np.vecdot(weights, weights) / self.precision.diagonal()
+    def costs(self, weights: HostArray, units: Members) -> HostArray:
+        """The variance that the layer's sums lose if a unit is replaced by its prediction."""
+        return _Surgery(self.precision, weights, units).costs()
 
-    def remove(self, weights: HostArray, count: int, emphasis: HostArray) -> Removal:
-        """Remove the input of least cost times emphasis, `count` times over.
+    def remove(
+        self, weights: HostArray, units: Members, count: int, emphasis: HostArray
+    ) -> Removal:
+        """Remove the unit of least cost times emphasis, `count` times over.
 
         Each hands its weights to the inputs that predict it, so of two twins only one is cheap.
-        Every removal is a rank-one change to Q and to the weights. Their factors are collected
-        and applied once, and only the two diagonals that give the costs are kept up to date.
         """
-        width, diagonal = len(weights), self.precision.diagonal().copy()
-        squares, gone = np.vecdot(weights, weights), np.zeros(width, dtype=bool)
-        shares, moved = np.zeros((count, width)), np.zeros((count, weights.shape[1]))
-        positions, costs = np.zeros(count, dtype=int), np.zeros(count)
-        for step in range(count):
-            j = positions[step] = np.where(gone, np.inf, emphasis * squares / diagonal).argmin()
-            costs[step], scale = squares[j] / diagonal[j], np.sqrt(diagonal[j])
-            share = (self.precision[j] - shares[:step, j] @ shares[:step]) / scale
-            row = (weights[j] - shares[:step, j] @ moved[:step]) / scale
-            overlaps = weights @ row - (moved[:step] @ row) @ shares[:step]
-            squares += share * (share * (row @ row) - 2 * overlaps)
-            diagonal -= share * share
-            shares[step], moved[step], gone[j] = share, row, True
-            diagonal[gone] = 1
-        kept = shares[:, ~gone]
-        self.precision = self.precision[np.ix_(~gone, ~gone)] - kept.T @ kept
-        return Removal(positions, costs, weights - shares.T @ moved)
+        surgery, order, costs = _Surgery(self.precision, weights, units), [], []
+        for _ in range(count):
+            now = surgery.costs()
+            order.append(int(np.argmin(emphasis * now)))
+            costs.append(now[order[-1]])
+            for position in units[order[-1]]:
+                surgery.remove(position)
+        kept, (shares, moved) = ~surgery.gone, surgery.factors()
+        self.precision = self.precision[np.ix_(kept, kept)] - shares[:, kept].T @ shares[:, kept]
+        return Removal(np.array(order), np.array(costs), weights - shares.T @ moved)
+
+
+class _Surgery:
+    """Every removal is a rank-one change to Q and to the weights. Their factors are collected, to
+    be applied once, and only the two diagonals that give the costs are kept up to date.
+    """
+
+    def __init__(self, precision: HostArray, weights: HostArray, units: Members) -> None:
+        self.precision, self.weights = precision, weights
+        self.firsts = np.array([members[0] for members in units])
+        self.groups = {unit: members for unit, members in enumerate(units) if len(members) > 1}
+        self.diagonal, self.squares = precision.diagonal().copy(), np.vecdot(weights, weights)
+        self.shares, self.moved = np.empty_like(precision), np.empty_like(weights)
+        self.gone, self.count = np.zeros(len(weights), dtype=bool), 0
+
+    def factors(self) -> tuple[HostArray, HostArray]:
+        return self.shares[: self.count], self.moved[: self.count]
+
+    def costs(self) -> HostArray:
+        costs = np.where(self.gone, np.inf, self.squares / self.diagonal)[self.firsts]
+        shares, moved = self.factors()
+        for unit, group in self.groups.items():
+            if not self.gone[group[0]]:
+                block = self.precision[np.ix_(group, group)] - shares[:, group].T @ shares[:, group]
+                rows = self.weights[group] - shares[:, group].T @ moved
+                costs[unit] = np.vdot(rows, np.linalg.solve(block, rows))
+        return costs
+
+    def remove(self, j: int) -> None:
+        (shares, moved), scale = self.factors(), np.sqrt(self.diagonal[j])
+        share = (self.precision[j] - shares[:, j] @ shares) / scale
+        row = (self.weights[j] - shares[:, j] @ moved) / scale
+        overlaps = self.weights @ row - (moved @ row) @ shares
+        self.squares += share * (share * (row @ row) - 2 * overlaps)
+        self.diagonal -= share * share
+        self.shares[self.count], self.moved[self.count], self.gone[j] = share, row, True
+        self.diagonal[self.gone] = 1
+        self.count += 1

@@ -16,11 +16,12 @@ from featsieve.engine.solvers.proximal import proximal_gradient
 from featsieve.engine.sparse_network.training import Training
 
 RATE = 1e-2
+HALF_RATE_ROWS = 300  # long steps fit a few rows before the network has found what they share
 PROXIMAL_ITERATIONS = 10
 
 
 class Descent(Protocol):
-    def descend(self, training: Training, steps: int, noise: float = 0) -> Network:
+    def descend(self, training: Training, steps: int) -> Network:
         """The network after this many minibatch steps."""
 
     def finish(self, training: Training) -> Iterator[tuple[Network, float]]:
@@ -30,7 +31,7 @@ class Descent(Protocol):
 class Proximal:
     """Dual averaging on minibatches, finished by proximal gradient steps on all rows."""
 
-    def descend(self, training: Training, steps: int, noise: float = 0) -> Network:
+    def descend(self, training: Training, steps: int) -> Network:
         network, penalties = training.network, training.objective.penalties
         # Summed thresholds suit only a convex penalty, so any concave part joins the loss.
         convex, concave = {}, {}
@@ -41,9 +42,10 @@ class Proximal:
         smooth = replace(training.objective, penalties=concave)
         weights = [DualAveraging(w, convex.get(layer)) for layer, w in enumerate(network.weights)]
         biases = [DualAveraging(bias, None) for bias in network.biases]
-        batches = training.sampler.batches(training.design, training.targets, steps, noise)
+        batches = training.sampler.batches(training.design, training.targets, steps)
+        peak = RATE / (1 + HALF_RATE_ROWS / training.design.n_rows)
         for step, batch in enumerate(batches):
-            gradient, rate = smooth.gradient(network, *batch), RATE * (1 - step / steps)
+            gradient, rate = smooth.gradient(network, *batch), peak * (1 - step / steps)
             network = Network(
                 [
                     s.step(g, rate * damping(g.shape[0]))
@@ -66,11 +68,11 @@ class Subgradient:
     rate: float
     threshold: float
 
-    def descend(self, training: Training, steps: int, noise: float = 0) -> Network:
+    def descend(self, training: Training, steps: int) -> Network:
         parameters = training.network.flatten()
         network, xp = training.network.at(parameters), namespace(parameters)
         with np.errstate(all="ignore"):
-            for batch in training.sampler.batches(training.design, training.targets, steps, noise):
+            for batch in training.sampler.batches(training.design, training.targets, steps):
                 parameters -= self.rate * training.objective.gradient(network, *batch).flatten()
             if not isfinite(float(parameters @ parameters)):
                 raise ValueError(

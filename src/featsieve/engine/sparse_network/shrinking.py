@@ -12,11 +12,10 @@ from featsieve.engine.penalties import Penalty
 from featsieve.engine.sparse_network.descents import Descent
 from featsieve.engine.sparse_network.training import Training
 
-PATH_ALPHAS = tuple((5e-5 * 2.0 ** np.arange(16)).tolist())
+PATH_ALPHAS = tuple((5e-5 * 2.0 ** np.arange(26)).tolist())
 STAGES = 3  # at a fixed strength; dead rows leave the products after each
 STAGE = 0.25
 REFIT = 0.4
-REFIT_NOISE = 0.3
 
 
 @dataclass(frozen=True)
@@ -51,11 +50,11 @@ class Shrinking:
 
     def warmed_up(self) -> Self:
         """Trained without a penalty: an untrained network gives no row a reason to live."""
-        return self._unpenalised(STAGE, noise=0)
+        return self._unpenalised(STAGE)
 
     def refitted(self) -> Self:
         """The present inputs and neurons, trained on without a penalty."""
-        return self._unpenalised(REFIT, REFIT_NOISE)
+        return self._unpenalised(REFIT)
 
     def trained(self, alpha: float) -> Self:
         """After one stage at this strength."""
@@ -89,8 +88,8 @@ class Shrinking:
         training = replace(self.training, network=network, design=design.keep(alive))
         return replace(self, training=training, dead=(*self.dead, *design.columns[positions]))
 
-    def _unpenalised(self, share: float, noise: float) -> Self:
-        return self._at(self.plan.descent.descend(self.training, self.plan.share(share), noise))
+    def _unpenalised(self, share: float) -> Self:
+        return self._at(self.plan.descent.descend(self.training, self.plan.share(share)))
 
     def _at(self, network: Network) -> Self:
         return replace(self, training=self.training.at(network))

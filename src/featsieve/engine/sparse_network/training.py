@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
 from featsieve.engine.arrays import Array
 from featsieve.engine.design import Design
 from featsieve.engine.fullbatch import FullBatch
+from featsieve.engine.losses import CurvedLoss
 from featsieve.engine.network import Network
 from featsieve.engine.objective import Objective
 from featsieve.engine.predictor import Predictor
@@ -53,4 +54,5 @@ class Training:
     @cached_property
     def _rows(self) -> FullBatch:
         shares = self.sampler.weights / self.sampler.weights.sum()
-        return FullBatch(self.network, self.design, self.targets, self.objective.loss, shares)
+        loss = cast(CurvedLoss, self.objective.loss)
+        return FullBatch(self.network, self.design, self.targets, loss, shares)

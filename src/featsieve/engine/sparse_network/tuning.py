@@ -50,18 +50,12 @@ class HeldOutPath:
         return np.average(self.errors, axis=-1, weights=self.weights)
 
     def choice(self) -> tuple[int, bool]:
-        """The last stage within a standard error of the best, and whether its refit is better.
-
-        The error is that of the row-by-row difference from the best, since all see the same rows.
-        """
+        """The last stage within a standard error of the best, and whether its refit is better."""
         means, shares = self.mean_errors(), self.weights / self.weights.sum()
-        refit = means.argmin(axis=1)
-        errors = self.errors[np.arange(len(means)), refit]
-        excess = errors - errors[means.min(axis=1).argmin()]
-        mean = excess @ shares
-        standard_error = np.sqrt((excess - mean[:, None]) ** 2 @ shares**2)
-        stage = int(np.flatnonzero(mean <= standard_error)[-1])
-        return stage, bool(refit[stage])
+        best = np.unravel_index(means.argmin(), means.shape)
+        standard_error = np.sqrt((self.errors[best] - means[best]) ** 2 @ shares**2)
+        stage = int(np.flatnonzero(means.min(axis=1) <= means[best] + standard_error)[-1])
+        return stage, bool(means[stage].argmin())
 
 
 def _errors(training: Training, rows: HostArray) -> HostArray:

@@ -1,0 +1,40 @@
+"""Which inputs leave together, and which never leave."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from featsieve.engine.arrays import HostArray
+
+FIXED = -1
+
+
+@dataclass(frozen=True)
+class Units:
+    """Each input's label: that of its unit, or FIXED. Units are numbered in order of label."""
+
+    of_input: HostArray
+
+    @cached_property
+    def labels(self) -> HostArray:
+        return np.unique(self.of_input[self.of_input != FIXED])
+
+    @cached_property
+    def members(self) -> list[HostArray]:
+        return [np.flatnonzero(self.of_input == label) for label in self.labels]
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def pooled(self, costs: HostArray) -> HostArray:
+        """Each unit's sum over the root of its size, so that size alone does not keep it."""
+        free = self.of_input != FIXED
+        numbers = np.searchsorted(self.labels, self.of_input[free])
+        return np.bincount(numbers, costs[free]) / np.sqrt(np.bincount(numbers))
+
+    def without(self, labels: HostArray) -> tuple[Self, HostArray]:
+        """The units that are left, and the positions of the inputs that are."""
+        left = np.flatnonzero(~np.isin(self.of_input, labels))
+        return type(self)(self.of_input[left]), left

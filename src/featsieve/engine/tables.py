@@ -1,0 +1,163 @@
+"""Raw tables, however they are stored: dense, sparse, on disk, or computed as they are read."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from featsieve.engine.arrays import HostArray, slices
+
+Piece: TypeAlias = Any  # part of a table, in memory: a NumPy array or a CSR array
+Rows: TypeAlias = slice | HostArray
+
+BLOCK_BYTES = 2**26  # of one read from disk
+PASS_BYTES = 2**28  # collected in one pass over a file
+
+
+class Lazy(ABC):
+    """A table that is never in memory as a whole."""
+
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, int]: ...
+
+    @abstractmethod
+    def pieces(self, batches: Sequence[HostArray], columns: HostArray) -> Iterator[Piece]: ...
+
+
+Table: TypeAlias = Piece | Lazy
+
+
+def pieces(table: Table, batches: Sequence[Rows], columns: HostArray) -> Iterator[Piece]:
+    """These columns of each batch of rows. Asking for many at once saves passes over a file."""
+    if isinstance(table, Lazy):
+        return table.pieces([_positions(rows, table.shape[0]) for rows in batches], columns)
+    return (_cut(table, rows, columns) for rows in batches)
+
+
+def blocks(table: Table, columns: HostArray, entries: int = 2**22) -> Iterator[tuple[slice, Piece]]:
+    """Every row once, in order."""
+    batches = list(slices(table.shape[0], len(columns), entries))
+    return zip(batches, pieces(table, batches, columns), strict=True)
+
+
+def read(table: Table, rows: Rows = slice(None), columns: HostArray | None = None) -> Piece:
+    return next(pieces(table, [rows], np.arange(table.shape[1]) if columns is None else columns))
+
+
+def columns_of(table: Table, columns: HostArray) -> Piece:
+    """All rows of some columns, without a copy of the others on the way."""
+    return stacked([piece for _, piece in blocks(table, columns)])
+
+
+def rows_of(table: Table, rows: HostArray) -> Table:
+    """Some rows, stored as the table is."""
+    return SomeRows(table, rows) if isinstance(table, Lazy) else table[rows]
+
+
+def dense(piece: Piece) -> HostArray:
+    return piece.toarray() if sparse.issparse(piece) else piece
+
+
+def stacked(parts: Sequence[Piece]) -> Piece:
+    return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
+
+
+def size_in_bytes(piece: Piece) -> int:
+    return piece.data.nbytes + piece.indices.nbytes if sparse.issparse(piece) else piece.nbytes
+
+
+def _positions(rows: Rows, n_rows: int) -> HostArray:
+    return np.arange(*rows.indices(n_rows)) if isinstance(rows, slice) else rows
+
+
+def _cut(table: Piece, rows: Rows, columns: HostArray) -> Piece:
+    whole = len(columns) == table.shape[1] and bool((np.diff(columns) > 0).all())
+    if sparse.issparse(table):
+        piece = table[rows] if whole else table[rows][:, columns]
+        piece.sum_duplicates()
+        return piece
+    if whole:
+        return table[rows]
+    if isinstance(rows, slice):
+        return table[rows, columns]
+    return np.concatenate(
+        [np.take(table[rows[part]], columns, axis=1) for part in slices(len(rows), table.shape[1])]
+    )
+
+
+@dataclass(frozen=True)
+class SomeRows(Lazy):
+    """Some rows of a table."""
+
+    table: Table
+    rows: HostArray
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), self.table.shape[1]
+
+    def pieces(self, batches: Sequence[HostArray], columns: HostArray) -> Iterator[Piece]:
+        return pieces(self.table, [self.rows[rows] for rows in batches], columns)
+
+
+@dataclass(frozen=True)
+class SomeColumns(Lazy):
+    """Some columns of a table."""
+
+    table: Table
+    columns: HostArray
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.table.shape[0], len(self.columns)
+
+    def pieces(self, batches: Sequence[HostArray], columns: HostArray) -> Iterator[Piece]:
+        return pieces(self.table, batches, self.columns[columns])
+
+
+class Sliceable(Protocol):
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, rows: slice, /) -> Any: ...
+
+
+@dataclass(frozen=True)
+class OnDisk(Lazy):
+    """Anything that gives blocks of rows by slicing. It is read forwards, in large blocks."""
+
+    source: Sliceable
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return int(self.source.shape[0]), int(self.source.shape[1])
+
+    def pieces(self, batches: Sequence[HostArray], columns: HostArray) -> Iterator[Piece]:
+        most_rows = PASS_BYTES * self.shape[1] / (self._row_bytes * max(len(columns), 1))
+        passes = np.cumsum([len(rows) for rows in batches]) // most_rows
+        for number in np.unique(passes):
+            together = [batches[i] for i in np.flatnonzero(passes == number).tolist()]
+            wanted = np.unique(np.concatenate(together))
+            found = self._collect(wanted, columns)
+            yield from (found[np.searchsorted(wanted, rows)] for rows in together)
+
+    def _collect(self, wanted: HostArray, columns: HostArray) -> Piece:
+        block = wanted // max(1, BLOCK_BYTES // self._row_bytes)
+        runs = np.split(wanted, np.flatnonzero(np.diff(block)) + 1)
+        return stacked(
+            [_cut(self._load(run[0], run[-1] + 1), run - run[0], columns) for run in runs]
+        )
+
+    def _load(self, start: int, stop: int) -> Piece:
+        block = self.source[int(start) : int(stop)]
+        return sparse.csr_array(block) if sparse.issparse(block) else np.asarray(block)
+
+    @cached_property
+    def _row_bytes(self) -> int:
+        starts = np.linspace(0, self.shape[0] - 1, 16).astype(int)
+        return 1 + sum(size_in_bytes(self._load(start, start + 1)) for start in starts) // 16

@@ -1,0 +1,53 @@
+"""Known influences on the samples, such as batch and age, as columns of numbers."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from featsieve.engine.arrays import HostArray
+from featsieve.engine.scaling import Scaling
+
+MOST_LEVELS = 20  # of a covariate of numbers that could be codes, as batches 1, 2 and 3 are
+ROWS_A_LEVEL = 4
+
+
+def covariate_frame(covariates: Any, n_rows: int) -> pd.DataFrame:
+    cells = covariates if isinstance(covariates, pd.DataFrame | dict) else np.asarray(covariates)
+    frame = pd.DataFrame(cells).infer_objects()
+    if len(frame) != n_rows:
+        raise ValueError(f"covariates has {len(frame)} rows, and X has {n_rows}.")
+    return frame
+
+
+def encode_covariates(frame: pd.DataFrame, rng: np.random.Generator) -> HostArray:
+    """An indicator for each level of a category; a number and its square for an amount."""
+    encoded = np.hstack([_encode(column, rng) for _, column in frame.items()])
+    if np.linalg.matrix_rank(encoded) > 0.6 * len(frame):
+        raise ValueError(
+            f"The covariates have {encoded.shape[1]} levels for {len(frame)} rows, which leaves "
+            "nothing to learn from. Is one of them an id?"
+        )
+    return encoded
+
+
+def check_not_determined(outputs: HostArray, covariates: HostArray) -> None:
+    given = np.column_stack([covariates, np.ones(len(covariates))])
+    left = outputs - given @ np.linalg.lstsq(given, outputs)[0]
+    if left.var(axis=0).sum() < 1e-6 * outputs.var(axis=0).sum():
+        raise ValueError(
+            "The covariates determine the target, so no feature's link to the target can be told "
+            "from its link to them. Leave out the covariate that does so."
+        )
+
+
+def _encode(column: pd.Series, rng: np.random.Generator) -> HostArray:
+    codes, levels = pd.factorize(column, use_na_sentinel=False)
+    few = len(levels) <= min(MOST_LEVELS, len(column) / ROWS_A_LEVEL)
+    if few or column.dtype.kind not in "iufmM":
+        return (codes[:, None] == np.arange(len(levels))) * 1.0
+    amounts = pd.to_numeric(column).where(column.notna()).to_numpy(float, na_value=np.nan)[:, None]
+    if np.isinf(amounts).any():
+        raise ValueError(f"Covariate {column.name!r} holds infinity.")
+    scaled = Scaling.measure(amounts, rng).apply(amounts)
+    return np.hstack([scaled, scaled**2])

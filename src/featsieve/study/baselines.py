@@ -1,0 +1,96 @@
+"""Familiar rankings from scikit-learn, for a panel to be compared with."""
+
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_selection import RFE, f_classif, f_regression
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, Ridge, lasso_path
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.preprocessing import StandardScaler
+
+from featsieve.engine.arrays import HostArray
+from featsieve.engine.tables import Piece
+from featsieve.tasks.classification import Classes
+from featsieve.tasks.target import Target
+
+PATH_STEPS = 12
+
+
+def baseline_order(name: str, X: Piece, target: Target, seed: int) -> HostArray:
+    """The columns of X, best first."""
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings("ignore", "(?s)Features .* are constant")
+        merit = RANKINGS[name](_filled(X), target, seed)
+    return np.argsort(-np.nan_to_num(merit), kind="stable")
+
+
+def _filled(X: Piece) -> Piece:
+    gaps = np.isnan(X.data if sparse.issparse(X) else X).any()
+    return (SimpleImputer(keep_empty_features=True).fit_transform(X) if gaps else X).astype(float)
+
+
+def _scaled(X: Piece) -> Piece:
+    return StandardScaler(with_mean=not sparse.issparse(X)).fit_transform(X)
+
+
+def _anova(X: Piece, target: Target, _: int) -> HostArray:
+    if isinstance(target, Classes):
+        return f_classif(_scaled(X), target.codes)[0]
+    scaled = _scaled(X)
+    return np.sum([f_regression(scaled, y)[0] for y in target.as_numbers().T], axis=0)
+
+
+def _l1(X: Piece, target: Target, seed: int) -> HostArray:
+    """How early each feature enters the path, then how large it ends."""
+    X, numbers = _scaled(X), target.as_numbers()
+    numbers = numbers - numbers.mean(axis=0)
+    if isinstance(target, Classes):
+        least = 1 / abs(X.T @ numbers).max()
+        sizes = [_logistic(X, target, c, seed) for c in least * np.geomspace(1.2, 300, PATH_STEPS)]
+    else:
+        paths = [lasso_path(X, y, alphas=PATH_STEPS, eps=1e-2)[1] for y in numbers.T]
+        sizes = list(np.abs(paths).sum(axis=0).T)
+    return np.count_nonzero(sizes, axis=0) + sizes[-1] / (1 + sizes[-1])
+
+
+def _logistic(X: Piece, classes: Classes, c: float, seed: int) -> HostArray:
+    model = LogisticRegression(C=c, l1_ratio=1, solver="liblinear", random_state=seed)
+    fitted = OneVsRestClassifier(model).fit(X, classes.codes).estimators_
+    return np.sum([abs(one.coef_[0]) for one in fitted], axis=0)
+
+
+def _rfe(X: Piece, target: Target, _: int) -> HostArray:
+    model, y = Ridge(), target.as_numbers()
+    if isinstance(target, Classes):
+        model, y = LogisticRegression(class_weight="balanced"), target.codes
+    X, merit = _scaled(X), np.zeros(X.shape[1])
+    left = np.arange(X.shape[1])
+    while len(left) > 1:  # in stages, since RFE's steps are all of one size
+        stage = RFE(model, n_features_to_select=len(left) // 2, step=max(1, len(left) // 10))
+        ranks = stage.fit(X[:, left], y).ranking_
+        merit[left] += ranks.max() - ranks
+        left = left[stage.support_]
+    return merit
+
+
+def _forest(X: Piece, target: Target, seed: int) -> HostArray:
+    if isinstance(target, Classes):
+        forest = RandomForestClassifier(300, class_weight="balanced", random_state=seed)
+        return forest.fit(X, target.codes).feature_importances_
+    forest = RandomForestRegressor(300, max_features="sqrt", random_state=seed)
+    return forest.fit(X, target.as_numbers().squeeze()).feature_importances_
+
+
+RANKINGS: dict[str, Callable[[Piece, Target, int], HostArray]] = {
+    "anova": _anova,
+    "l1": _l1,
+    "rfe": _rfe,
+    "forest": _forest,
+}
+BASELINES = ("all", "random", *RANKINGS)

@@ -1,0 +1,97 @@
+"""Decoy columns: like the real ones in their values and their correlations, and of no use."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from featsieve.engine.arrays import HostArray
+from featsieve.engine.scaling import Scaling
+from featsieve.engine.tables import Lazy, Piece, Table, columns_of, dense, pieces
+from featsieve.methods.constraints import Constraints
+
+POOL = 1000  # the best-ranked columns, among which correlations are kept
+POOL_ENTRIES = 2**25
+NEIGHBOURS = 12
+
+
+@dataclass(frozen=True)
+class WithDecoys(Lazy):
+    """The table's columns, and after them a decoy of each: the same column, its rows shuffled.
+
+    A useless column that is correlated with a useful one gets picked more often than a shuffled
+    column would. So where a column has clear neighbours, its decoy keeps the part that they
+    predict, and only the rest is shuffled.
+    """
+
+    table: Table
+    shuffle: HostArray
+    correlated: HostArray  # columns, sorted
+    their_decoys: HostArray
+
+    @classmethod
+    def of(
+        cls, table: Table, best_first: HostArray, subjects: HostArray, rng: np.random.Generator
+    ) -> Self:
+        # Subjects trade places as wholes, so that a decoy's replicates agree as real ones do.
+        shuffle = np.empty(len(subjects), dtype=int)
+        moved = rng.permutation(subjects.max() + 1)[subjects]
+        shuffle[np.argsort(subjects, kind="stable")] = np.argsort(moved, kind="stable")
+        pool = np.sort(best_first[: min(POOL, POOL_ENTRIES // len(subjects))])
+        raw = columns_of(table, pool)
+        values = Scaling.measure(raw, rng).apply(raw)
+        clear = np.sqrt(2 * np.log(2 * table.shape[1]) / len(subjects))
+        slopes = _neighbour_slopes(values, clear)
+        correlated = slopes.any(axis=0)
+        predicted = values @ slopes[:, correlated]
+        decoys = predicted + (values[:, correlated] - predicted)[shuffle]
+        return cls(table, shuffle, pool[correlated], decoys)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.table.shape[0], 2 * self.table.shape[1]
+
+    def pieces(self, batches: Sequence[HostArray], columns: HostArray) -> Iterator[Piece]:
+        is_decoy, sources = np.divmod(columns, self.table.shape[1])
+        real, fake = np.flatnonzero(is_decoy == 0), np.flatnonzero(is_decoy)
+        modelled = fake[np.isin(sources[fake], self.correlated)]
+        models = np.searchsorted(self.correlated, sources[modelled])
+        reals = pieces(self.table, batches, sources[real])
+        fakes = pieces(self.table, [self.shuffle[rows] for rows in batches], sources[fake])
+        for rows, real_piece, fake_piece in zip(batches, reals, fakes, strict=True):
+            piece = np.empty((len(rows), len(columns)))
+            piece[:, real], piece[:, fake] = dense(real_piece), dense(fake_piece)
+            piece[:, modelled] = self.their_decoys[np.ix_(rows, models)]
+            yield piece
+
+
+def _neighbour_slopes(values: HostArray, clear: float) -> HostArray:
+    """Column j holds the slopes of a ridge fit of j on the columns most correlated with it."""
+    covariance = values.T @ values / len(values)
+    strengths, slopes = abs(covariance - np.diag(covariance.diagonal())), np.zeros_like(covariance)
+    for j in np.flatnonzero(strengths.max(axis=0) > clear):
+        near = np.argsort(-strengths[j])[: min(NEIGHBOURS, np.count_nonzero(strengths[j] > clear))]
+        ridged = covariance[np.ix_(near, near)] + np.eye(len(near)) * len(near) / len(values)
+        slopes[near, j] = np.linalg.solve(ridged, covariance[near, j])
+    return slopes
+
+
+def doubled(rules: Constraints) -> Constraints:
+    """Decoys are grouped as their originals are, and compete only with columns that compete."""
+    width, settled = len(rules.units), np.append(rules.included, rules.excluded)
+    units = np.append(rules.units, rules.units + width)
+    return Constraints(units, rules.included, np.append(rules.excluded, settled + width))
+
+
+def false_picks(order: HostArray, width: int, size: int) -> float:
+    """An estimate of how many of the best `size` real units are useless.
+
+    A useless unit and its decoy are equally likely to lead. So each decoy that would have made
+    the panel stands for one false pick, or for two if it leads an original that made it too.
+    """
+    places = np.full(2 * width, np.inf)
+    places[order] = np.arange(len(order))
+    real, fake = places[:width], places[width:]
+    last = np.sort(real)[size - 1]
+    return float(np.sum((fake < last) & (real > last)) + 2 * np.sum((fake < real) & (real <= last)))

@@ -1,0 +1,119 @@
+"""What each chosen feature marks, and what could be measured in its place."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from featsieve.engine.arrays import HostArray
+from featsieve.engine.design import Design
+from featsieve.engine.scaling import SAMPLE_ROWS, Scaling
+from featsieve.engine.tables import Table, columns_of
+from featsieve.methods.selector import RankingSelector
+from featsieve.methods.validation import check_count, check_table
+from featsieve.study.cohort import task_of
+from featsieve.study.panel_model import output_names
+from featsieve.tasks.classification import Classes
+from featsieve.tasks.inference import target_of
+from featsieve.tasks.target import Target
+
+CLEAR = 2.5  # standard errors
+OF_STRONGEST = 0.5
+
+
+def describe_panel(
+    selector: RankingSelector,
+    X: ArrayLike,
+    y: ArrayLike | None = None,
+    *,
+    k: int | None = None,
+    n_substitutes: int = 3,
+) -> pd.DataFrame:
+    """Describe a fitted selector's panel on the table that it was fitted on.
+
+    Returns
+    -------
+    DataFrame
+        A row a feature, best first: its `rank`, `feature` name and `score`; the classes that it
+        is `high_in` and `low_in`, strongest first (for other targets, the outputs that it rises
+        and falls with); and its `substitutes`, the unchosen features most correlated with it, with
+        their `correlations`. A feature that matters only together with others marks nothing.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featsieve import Sieve, describe_panel
+    >>> iris = load_iris(as_frame=True)
+    >>> X, y = iris.data, iris.target_names[iris.target]
+    >>> describe_panel(Sieve(1, random_state=0).fit(X, y), X, y).loc[0, "low_in"]
+    ['setosa']
+    """
+    panel, ends = selector.panel(k), selector._panel_ends()
+    table = check_table(selector, X, reset=False)
+    names = np.empty(table.shape[1], dtype=object)
+    names[selector.panel(len(ends))] = selector.panel_names(len(ends))
+    target = target_of(y, task_of(selector), table.shape[0])
+    scaling = Scaling.measure(table, np.random.default_rng(0))
+    values = scaling.of(panel).apply(columns_of(table, panel))
+    outputs, effects = _effects(values, target, y)
+    others = np.setdiff1d(selector.panel(len(ends)), panel)
+    others = others[scaling.spread[others] > 0]
+    correlations = _correlations(table, scaling, values, others)
+    nearest = np.argsort(-abs(correlations))[:, : check_count("n_substitutes", n_substitutes, 0)]
+    return pd.DataFrame(
+        {
+            "rank": np.searchsorted(ends, selector.ranking_[panel]) + 1,
+            "feature": names[panel],
+            "score": selector.scores_[panel],
+            "high_in": [_marked(outputs, row) for row in effects],
+            "low_in": [_marked(outputs, -row) for row in effects],
+            "substitutes": names[others[nearest]].tolist(),
+            "correlations": np.take_along_axis(correlations, nearest, axis=1).round(3).tolist(),
+        }
+    )
+
+
+def _effects(values: HostArray, target: Target | None, y: Any) -> tuple[list[Any], HostArray]:
+    """For each feature and each class or output, an effect; 0 where it is not clear."""
+    if target is None:
+        return [], np.zeros((values.shape[1], 0))
+    if isinstance(target, Classes):
+        sizes = np.bincount(target.codes)
+        means = pd.DataFrame(values).groupby(target.codes).mean().to_numpy()
+        within = np.sqrt(np.square(values - means[target.codes]).mean(axis=0))
+        # Against the typical class, so that one class's marker does not mark the rest as low.
+        effects = (means - np.median(means, axis=0)).T
+        errors = within[:, None] / np.sqrt(sizes)
+        if len(sizes) == 2:
+            errors = within[:, None] * np.sqrt(np.sum(1 / sizes)) / 2
+        return target.labels.tolist(), effects * (abs(effects) > CLEAR * errors)
+    numbers = target.as_numbers()
+    effects = _unit(values).T @ _unit(numbers)
+    outputs = ["hazard"] if target.task == "survival" else output_names(y)
+    return outputs, effects * (abs(effects) > CLEAR / np.sqrt(len(values)))
+
+
+def _marked(outputs: list[Any], effects: HostArray) -> list[Any]:
+    strong = effects > OF_STRONGEST * abs(effects).max(initial=0)
+    return [outputs[place] for place in np.argsort(-effects) if strong[place]]
+
+
+def _correlations(
+    table: Table, scaling: Scaling, values: HostArray, others: HostArray
+) -> HostArray:
+    rows = np.sort(np.random.default_rng(0).permutation(len(values))[:SAMPLE_ROWS])
+    chosen, products = _unit(values[rows]), np.zeros((values.shape[1], len(others)))
+    sums, squares = np.zeros((2, len(others)))
+    for at, block in (
+        Design.of(table, scaling, cache_bytes=0, columns=others).of_rows(rows).blocks()
+    ):
+        products += chosen[at].T @ block
+        sums += block.sum(axis=0)
+        squares += np.square(block).sum(axis=0)
+    return products / np.sqrt(np.maximum(squares - sums**2 / len(rows), 1e-3))
+
+
+def _unit(columns: HostArray) -> HostArray:
+    centred = columns - columns.mean(axis=0)
+    return centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-12)

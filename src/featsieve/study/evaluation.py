@@ -1,0 +1,173 @@
+"""How well a way of choosing features does on samples that it has not seen."""
+
+from collections.abc import Mapping, Sequence
+from math import inf
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.metrics import get_scorer
+
+from featsieve.engine.arrays import HostArray
+from featsieve.engine.tables import Table
+from featsieve.methods.constraints import Columns
+from featsieve.methods.repetition import repeat
+from featsieve.methods.selector import RankingSelector
+from featsieve.methods.validation import Seed, as_table, generator
+from featsieve.study.cohort import Cohort, feature_names_of, task_of
+from featsieve.study.contenders import AUTO, Contenders, named
+from featsieve.study.folds import Fold, Protocol
+from featsieve.study.normalisation import Normalize, reference_columns
+from featsieve.study.panel_model import PanelModel
+from featsieve.study.panel_network import predictor_for
+from featsieve.study.summary import Evaluation, summarise
+from featsieve.tasks.classification import Classes
+from featsieve.tasks.splits import held_out_splits
+from featsieve.tasks.target import Task
+
+REPEATED_BELOW = 150  # rows; the folds of so few depend much on how they are dealt
+
+
+def evaluate(
+    selectors: Any,
+    X: ArrayLike,
+    y: ArrayLike | None = None,
+    *,
+    ks: Sequence[int] | None = None,
+    cv: Any = None,
+    groups: ArrayLike | None = None,
+    covariates: Any = None,
+    sample_weight: ArrayLike | None = None,
+    task: Task | None = None,
+    estimator: Any = None,
+    scoring: Any = None,
+    baselines: Sequence[str] = ("all", "random", "anova"),
+    normalize: Normalize = None,
+    feature_names: ArrayLike | None = None,
+    n_jobs: int | None = -1,
+    random_state: Seed = None,
+    verbose: bool = False,
+) -> Evaluation:
+    """Score panels on held-out rows, with selection, scaling and imputation inside each fold.
+
+    Parameters
+    ----------
+    selectors : selector, panel or fitted PanelModel; or a list or dict of them
+        A selector is fitted once a fold, and that fit serves every K. One that picks its own size
+        is also scored at that size, as "NAME, auto K". A panel is a list of names or positions,
+        and must not have been chosen on these rows. A `PanelModel` is scored as it is, and is
+        refused on rows that it was trained on.
+    X : array, sparse matrix or data frame of shape (n_samples, n_features)
+    y : array of shape (n_samples,) or (n_samples, n_outputs), optional
+    ks : sequence of int, optional
+        Panel sizes, besides a selector's own. By default 1, 2, 5, 10, 20, 50 and 100.
+    cv : int, splitter or iterable of splits, optional
+        By default five stratified folds, fewer for small classes or few groups, dealt twice for
+        fewer than 150 rows.
+    groups : array of shape (n_samples,), optional
+        Each row's subject. No split, outer or inner, has one subject on both sides.
+    covariates, sample_weight : optional
+        Passed to each selector's `fit`, and the weights to the predictor's. Scores are unweighted.
+    task : str, optional
+        As for `Sieve`. By default the first selector's, or inferred from y.
+    estimator : scikit-learn estimator, optional
+        The predictor. By default a network with one hidden layer.
+    scoring : str, scorer, or list or dict of them, optional
+        By default balanced accuracy, and ROC AUC for two classes; R squared for numbers; mean ROC
+        AUC for labels; concordance for survival; and without a target, R squared of the columns
+        outside the panel.
+    baselines : sequence of {"all", "random", "anova", "l1", "rfe", "forest"}
+    normalize : "library" or sequence of str or int, optional
+        As for `PanelModel`.
+    feature_names : sequence of str, optional
+        Names for the columns of a matrix.
+    n_jobs : int, default=-1
+        How many folds to work on at once. The result does not depend on it.
+    random_state : int, RandomState or Generator, optional
+    verbose : bool, default=False
+        Show a progress bar on stderr, if that is a terminal.
+
+    Returns
+    -------
+    Evaluation
+        A data frame with a row for each method, k, fold and metric. See its `summary`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from featsieve import Sieve, evaluate
+    >>> result = evaluate(Sieve(3), *load_wine(return_X_y=True), ks=[3], n_jobs=1, random_state=0)
+    >>> result.verdict
+    'The panel beats chance.'
+    >>> result.summary["method"].tolist()
+    ['Sieve', 'all', 'random', 'anova']
+    """
+    table, given, rng = as_table(X), named(selectors), generator(random_state)
+    if not given:
+        raise ValueError("selectors is empty.")
+    names = feature_names_of(X, feature_names, table.shape[1])
+    columns, first = Columns(names, table.shape[1]), next(iter(given.values()))
+    task = task or getattr(first, "task_", None) or task_of(first)
+    cohort = Cohort.of(table.shape[0], y, task, groups, covariates, sample_weight)
+    models = {name: one for name, one in given.items() if isinstance(one, PanelModel)}
+    for model in models.values():
+        _check_model(model, table, names, cohort)
+    contenders = Contenders.of(given, baselines, ks, columns, spare=cohort.target is None)
+    protocol = Protocol(
+        contenders,
+        models,
+        cohort,
+        predictor_for(estimator),
+        _scorers(scoring),
+        reference_columns(normalize, columns),
+        names,
+        _headline(next(iter(given)), first, contenders.ks),
+    )
+    folds = _folds(cv, cohort, rng)
+    results = repeat(protocol.run, table, folds, n_jobs=n_jobs, title="Evaluating", shown=verbose)
+    return summarise(protocol, folds, results, list(given))
+
+
+def _check_model(model: PanelModel, table: Table, names: HostArray | None, cohort: Cohort) -> None:
+    model._fitted_predictor()
+    if seen := model.count_training_rows(table, names):
+        raise ValueError(
+            f"The model was trained on {seen} of these {cohort.size} rows, so its score on them "
+            "would flatter it. Score it on new samples, or evaluate the selector that made it."
+        )
+    if model.task_ != cohort.task:
+        raise ValueError(f"The model is for {model.task_}, and the task is {cohort.task}.")
+    if isinstance(cohort.target, Classes):
+        for label in set(model.classes_.tolist()) - set(cohort.target.labels.tolist()):
+            raise ValueError(f"The model predicts {label!r}, and no row here has that class.")
+
+
+def _scorers(scoring: Any) -> dict[str, Any]:
+    if scoring is None:
+        return {}
+    if not isinstance(scoring, Mapping):
+        several = scoring if isinstance(scoring, list | tuple) else [scoring]
+        scoring = {
+            one if isinstance(one, str) else getattr(one, "__name__", f"score {number}"): one
+            for number, one in enumerate(several, 1)
+        }
+    return {name: get_scorer(one) for name, one in scoring.items()}
+
+
+def _headline(name: str, first: Any, ks: list[int]) -> tuple[str, int | None]:
+    if isinstance(first, RankingSelector):
+        size = first.n_features_to_select
+        return (name, int(size)) if isinstance(size, int | np.integer) else (name + AUTO, None)
+    if hasattr(first, "score_func"):
+        return name, ks[-1]
+    return name + AUTO * hasattr(first, "get_support"), None
+
+
+def _folds(cv: Any, cohort: Cohort, rng: np.random.Generator) -> list[Fold]:
+    deals = 2 if cv is None and cohort.size < REPEATED_BELOW else 1
+    splits = [
+        split
+        for _ in range(deals)
+        for split in held_out_splits(cv, cohort.strata(), cohort.groups, rng, enough=inf)
+    ]
+    return [Fold(number, *split, int(rng.integers(2**31))) for number, split in enumerate(splits)]

@@ -1,0 +1,112 @@
+"""One fold of an evaluation. Nothing that is fitted here sees the held-out rows."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from featsieve.engine.arrays import HostArray
+from featsieve.engine.scaling import Scaling
+from featsieve.engine.tables import Lazy, SomeColumns, Table, columns_of, dense, rows_of
+from featsieve.study.cohort import Cohort
+from featsieve.study.contenders import Contenders, Offer
+from featsieve.study.normalisation import Normalisation
+from featsieve.study.panel_model import PanelModel
+from featsieve.study.panel_network import predictions_of
+from featsieve.tasks.reconstruction import Structure
+from featsieve.tasks.regression import Quantities
+from featsieve.tasks.scores import Tally
+from featsieve.tasks.target import Target
+
+RECONSTRUCTED_COLUMNS = 256
+
+
+class Fold(NamedTuple):
+    number: int
+    train: HostArray
+    test: HostArray
+    seed: int
+
+
+class Outcome(NamedTuple):
+    """How one panel did on one fold."""
+
+    offer: Offer
+    tallies: dict[str, Tally]
+    chance: dict[str, float]
+    predictions: HostArray | None  # kept only for the headline
+
+
+@dataclass(frozen=True)
+class Protocol:
+    contenders: Contenders
+    models: dict[str, PanelModel]
+    cohort: Cohort
+    predictor: Any
+    scorers: dict[str, Any]
+    reference: HostArray | None
+    names: HostArray | None
+    headline: tuple[str, int | None]  # a method, and its K unless that varies
+
+    def run(self, raw: Table, fold: Fold) -> list[Outcome]:
+        train, test = rows_of(raw, fold.train), rows_of(raw, fold.test)
+        outcomes = [self._frozen(name, model, test, fold) for name, model in self.models.items()]
+        if self.reference is not None:
+            normalisation = Normalisation.fitted(train, self.reference)
+            train, test = normalisation.apply(train), normalisation.apply(test)
+        try:
+            offers = self.contenders.offers(train, self.cohort.of_rows(fold.train), fold.seed)
+            return outcomes + [self._refitted(offer, train, test, fold) for offer in offers]
+        except ValueError as error:
+            raise ValueError(f"In the training rows of fold {fold.number + 1}: {error}") from error
+
+    def _frozen(self, name: str, model: PanelModel, test: Table, fold: Fold) -> Outcome:
+        target, inputs = self.cohort.of_rows(fold.test).target, model._inputs(test, self.names)
+        assert target is not None
+        offer = Offer(name, inputs.shape[1], np.arange(0))
+        return self._scored(offer, model.predictor_, inputs, target, target)
+
+    def _refitted(self, offer: Offer, train: Table, test: Table, fold: Fold) -> Outcome:
+        known, truth = self.cohort.of_rows(fold.train), self.cohort.of_rows(fold.test).target
+        known = replace(known, covariates=None)
+        if truth is None:
+            learnt, truth = _the_rest(offer.panel, train, test, fold.seed)
+            known = replace(known, target=learnt)
+        inputs, unseen = (_narrowed(table, np.sort(offer.panel)) for table in (train, test))
+        assert known.target is not None
+        predictor = known.fit(self.predictor, inputs, fold.seed)
+        return self._scored(offer, predictor, unseen, truth, known.target)
+
+    def _scored(
+        self, offer: Offer, predictor: Any, inputs: Table, truth: Target, known: Target
+    ) -> Outcome:
+        predictions = predictions_of(predictor, inputs, truth)
+        kept = predictions if self.headline in ((offer.method, None), offer[:2]) else None
+        if not self.scorers:
+            return Outcome(offer, truth.tallies(predictions), {}, kept)
+        guesser, y = known.guesser(), truth.plain()
+        tallies, chance = {}, {}
+        for name, scorer in self.scorers.items():
+            tallies[name] = Tally(np.array([scorer(predictor, inputs, y)]), np.ones(1))
+            chance[name] = np.nan if guesser is None else scorer(guesser, np.zeros((len(y), 1)), y)
+        return Outcome(offer, tallies, chance, kept)
+
+
+def _narrowed(table: Table, columns: HostArray) -> Table:
+    if len(columns) == table.shape[1]:
+        return table
+    vast = isinstance(table, Lazy) and table.shape[0] * len(columns) > 2**26
+    return SomeColumns(table, columns) if vast else columns_of(table, columns)
+
+
+def _the_rest(panel: HostArray, train: Table, test: Table, seed: int) -> tuple[Target, Target]:
+    """Standardised columns from outside the panel, as the target on either side of a fold."""
+    rng = np.random.default_rng(seed)
+    shuffled = rng.permutation(train.shape[1])
+    rest = np.sort(shuffled[~np.isin(shuffled, panel)][:RECONSTRUCTED_COLUMNS])
+    if not len(rest):
+        raise ValueError("The panel holds every feature, so none is left to reconstruct.")
+    known, unseen = dense(columns_of(train, rest)), dense(columns_of(test, rest))
+    scaling = Scaling.measure(known, rng)
+    learnt = Quantities.of(scaling.apply(known))
+    return learnt, Structure(scaling.apply(unseen), learnt.centre, learnt.spread)

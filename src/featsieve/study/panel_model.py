@@ -1,0 +1,229 @@
+"""A panel with all that it takes to use it on the next cohort."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from featsieve.engine.arrays import HostArray
+from featsieve.engine.tables import SomeColumns, Table, columns_of, dense
+from featsieve.methods.constraints import Columns
+from featsieve.methods.selector import RankingSelector
+from featsieve.methods.sieve import Sieve
+from featsieve.methods.validation import Seed, as_table, generator, names_of
+from featsieve.study.cohort import Cohort, feature_names_of, task_of
+from featsieve.study.fingerprints import Fingerprints
+from featsieve.study.normalisation import Normalisation, Normalize, reference_columns
+from featsieve.study.panel_network import predictor_for
+
+WITNESSES = 100  # further columns by which a training row is known, where a table has them
+NAMED_IN_ERRORS = 10
+
+
+class PanelModel(BaseEstimator):
+    """Normalisation, a panel, and a predictor fitted on that panel alone.
+
+    It finds its columns by name, so a new table may have them in any order, and may lack the rest.
+
+    Parameters
+    ----------
+    selector : featsieve selector, default=Sieve()
+    estimator : scikit-learn estimator, optional
+        The predictor, which gets standardised columns without gaps. By default the network that
+        `evaluate` scores; only that one can be saved.
+    normalize : "library" or sequence of str or int, optional
+        For sequencing counts: scale each sample by its total, or by these reference genes, and
+        take logs. "library" needs every gene of a new sample; references need only themselves.
+    random_state : int, RandomState or Generator, optional
+        Seeds the predictor, and the selector if it has no seed of its own.
+
+    Attributes
+    ----------
+    selector_ : the fitted selector
+    predictor_ : the fitted predictor; None if there was no target
+    panel_names_ : ndarray of str
+        The panel, best first.
+    required_names_ : ndarray of str
+        The columns that a new table must have.
+    task_ : str
+    target_names_ : list of str
+    classes_ : ndarray of shape (n_classes,)
+        Only for classes.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features,)
+        Only if the columns had names. Without them, a new table must have the same columns.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from featsieve import PanelModel, Sieve
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> model = PanelModel(Sieve(4), random_state=0).fit(X[::2], y[::2])
+    >>> bool((model.predict(X[1::2][model.panel_names_]) == y[1::2]).mean() > 0.9)
+    True
+    """
+
+    def __init__(
+        self,
+        selector: RankingSelector | None = None,
+        estimator: Any = None,
+        *,
+        normalize: Normalize = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.selector = selector
+        self.estimator = estimator
+        self.normalize = normalize
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        covariates: Any = None,
+        sample_weight: ArrayLike | None = None,
+        feature_names: ArrayLike | None = None,
+    ) -> Self:
+        """Choose the panel and fit the predictor. `feature_names` names the columns of a matrix."""
+        raw, selector = as_table(X), Sieve() if self.selector is None else self.selector
+        (n_rows, width), seed = raw.shape, int(generator(self.random_state).integers(2**31))
+        names = feature_names_of(X, feature_names, width)
+        cohort = Cohort.of(n_rows, y, task_of(selector), groups, covariates, sample_weight)
+        reference = reference_columns(self.normalize, Columns(names, width))
+        self._normalisation = None if reference is None else Normalisation.fitted(raw, reference)
+        table = self._normalisation.apply(raw) if self._normalisation else raw
+
+        selector = selector._under(selector._constraints(names, width))
+        self.selector_ = cohort.fit(
+            selector, table, seed, shown=getattr(selector, "verbose", False)
+        )
+        self._panel = self.selector_.panel()
+        self.predictor_ = None
+        if cohort.target is not None:
+            inputs, plain = columns_of(table, self._panel), replace(cohort, covariates=None)
+            self.predictor_ = plain.fit(predictor_for(self.estimator), inputs, seed)
+
+        self._required = np.union1d(self._panel, self._panel if reference is None else reference)
+        witnesses = np.union1d(self._panel, np.linspace(0, width - 1, WITNESSES).astype(int))
+        self._fingerprints = [Fingerprints.of(raw, c) for c in (witnesses, np.sort(self._panel))]
+        self.task_, self.target_names_, self.n_features_in_ = cohort.task, output_names(y), width
+        self.__dict__.pop("feature_names_in_", None)
+        if names is not None:
+            self.feature_names_in_ = self.selector_.feature_names_in_ = names
+        return self
+
+    @property
+    def panel_names_(self) -> HostArray:
+        return self._names[self._panel]
+
+    @property
+    def required_names_(self) -> HostArray:
+        return self._names[self._required]
+
+    @property
+    def classes_(self) -> HostArray:
+        return self._fitted_predictor().classes_
+
+    def transform(self, X: ArrayLike, feature_names: ArrayLike | None = None) -> pd.DataFrame:
+        """Return the panel's columns, best first, after any normalisation."""
+        values = dense(self._inputs(X, feature_names))
+        return pd.DataFrame(
+            values, X.index if isinstance(X, pd.DataFrame) else None, self.panel_names_
+        )
+
+    def predict(self, X: ArrayLike, feature_names: ArrayLike | None = None) -> HostArray:
+        """Return classes, labels as 0 and 1, values, or log hazards, as the task has them."""
+        return self._fitted_predictor().predict(self._inputs(X, feature_names))
+
+    def predict_proba(self, X: ArrayLike, feature_names: ArrayLike | None = None) -> HostArray:
+        """Return the probability of each class or label, were they all about equally common."""
+        predictor = self._fitted_predictor()
+        if self.task_ not in ("classification", "multilabel"):
+            raise ValueError(f"A model for {self.task_} has no probabilities.")
+        return predictor.predict_proba(self._inputs(X, feature_names))
+
+    def count_training_rows(self, X: Any, feature_names: ArrayLike | None = None) -> int:
+        """Return how many rows of X the model was trained on, judging by their fingerprints."""
+        wide, narrow = self._fingerprints
+        names = self._names_in(X, feature_names)
+        has_witnesses = names is None or set(self._names[wide.columns]) <= set(names)
+        prints = wide if has_witnesses else narrow
+        table = self._found(X, feature_names, prints.columns)
+        return prints.count_seen(table, np.arange(len(prints.columns)))
+
+    @property
+    def _names(self) -> HostArray:
+        check_is_fitted(self, "task_")
+        if hasattr(self, "feature_names_in_"):
+            return self.feature_names_in_
+        return np.array([f"x{j}" for j in range(self.n_features_in_)], dtype=object)
+
+    def _fitted_predictor(self) -> Any:
+        check_is_fitted(self, "task_")
+        if self.predictor_ is None:
+            raise ValueError("The panel was chosen without a target, so there is none to predict.")
+        return self.predictor_
+
+    def _inputs(self, X: Any, feature_names: Any) -> Table:
+        check_is_fitted(self, "task_")
+        table = self._found(X, feature_names, self._required)
+        if self._normalisation:
+            reference = np.searchsorted(self._required, self._normalisation.reference)
+            table = replace(self._normalisation, reference=reference).apply(table)
+        return columns_of(table, np.searchsorted(self._required, self._panel))
+
+    def _names_in(self, X: Any, feature_names: Any) -> HostArray | None:
+        if not hasattr(self, "feature_names_in_"):
+            return None
+        return (
+            names_of(X) if feature_names is None else feature_names_of(X, feature_names, X.shape[1])
+        )
+
+    def _found(self, X: Any, feature_names: Any, columns: HostArray) -> Table:
+        """The columns of X that are these columns of the training table."""
+        names = self._names_in(X, feature_names)
+        if names is not None:
+            columns = _positions(self._names[columns], names)
+            if hasattr(X, "columns"):  # the other columns need not be numbers
+                return as_table(X.iloc[:, columns] if hasattr(X, "iloc") else X[:, columns])
+        table = as_table(X)
+        if names is None and table.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {table.shape[1]} features and no names to find the panel by; the model "
+                f"was fitted on {self.n_features_in_}."
+            )
+        return SomeColumns(table, columns)
+
+
+def output_names(y: Any) -> list[str]:
+    if y is None:
+        return []
+    if hasattr(y, "columns"):
+        return list(map(str, y.columns))
+    shape = np.shape(y)
+    return (
+        [f"y{j}" for j in range(shape[1])] if shape[1:] else [str(getattr(y, "name", None) or "y")]
+    )
+
+
+def _positions(wanted: HostArray, names: HostArray) -> HostArray:
+    counts = Counter(names)
+    for problem, faulty in (
+        ("lacks", [name for name in wanted if not counts[name]]),
+        ("repeats", [name for name in wanted if counts[name] > 1]),
+    ):
+        if faulty:
+            more = ", ..." * (len(faulty) > NAMED_IN_ERRORS)
+            raise ValueError(
+                f"The table {problem} {len(faulty)} of the model's columns: "
+                f"{', '.join(faulty[:NAMED_IN_ERRORS])}{more}."
+            )
+    places = {name: place for place, name in enumerate(names)}
+    return np.array([places[name] for name in wanted])

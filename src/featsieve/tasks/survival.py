@@ -1,0 +1,81 @@
+"""Right-censored times as a target."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
+from numpy.typing import ArrayLike
+
+from featsieve.engine.arrays import HostArray
+from featsieve.engine.losses import Cox
+from featsieve.tasks.regression import finite_numbers
+from featsieve.tasks.scores import Tally, concordant_pairs
+from featsieve.tasks.target import Supervision, Target
+
+
+@dataclass(frozen=True)
+class Survival(Target):
+    task = "survival"
+    times: HostArray
+    events: HostArray  # False where the time is only a lower bound
+
+    @classmethod
+    def of(cls, y: ArrayLike) -> Self:
+        """From a column of times and a column of 0 and 1, in either order."""
+        cells = np.asarray(y)
+        values = finite_numbers(structured_to_unstructured(cells) if cells.dtype.names else cells)
+        if (flag := event_column(values)) is None:
+            raise ValueError(
+                "A survival target needs two columns: the time, 0 or more, and the event, "
+                "1 where it happened and 0 where the time is censored."
+            )
+        if values[:, flag].sum() < 2:
+            raise ValueError("A survival target needs two or more events.")
+        return cls(values[:, 1 - flag], values[:, flag] == 1)
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def of_rows(self, rows: HostArray) -> Self:
+        return type(self)(self.times[rows], self.events[rows])
+
+    def plain(self) -> HostArray:
+        """In the form that scikit-survival's estimators take."""
+        y = np.empty(len(self), dtype=[("event", bool), ("time", float)])
+        y["event"], y["time"] = self.events, self.times
+        return y
+
+    def supervision(self) -> Supervision:
+        ranks = np.unique(self.times, return_inverse=True)[1] + 1.0
+        return Supervision.by_row(Cox(), np.where(self.events, ranks, -ranks)[:, None])
+
+    def decode(self, outputs: HostArray) -> HostArray:
+        return outputs
+
+    def tallies(self, predictions: HostArray) -> dict[str, Tally]:
+        return {"concordance": concordant_pairs(self.times, self.events, predictions[:, 0])}
+
+    def chance(self) -> dict[str, float]:
+        return {"concordance": 0.5}
+
+    def as_numbers(self) -> HostArray:
+        """Each row's event less the hazard that it lived through: its martingale residual."""
+        ranks = np.unique(self.times, return_inverse=True)[1]
+        at_risk = np.cumsum(np.bincount(ranks)[::-1])[::-1]
+        return (self.events - np.cumsum(np.bincount(ranks, self.events) / at_risk)[ranks])[:, None]
+
+    def strata(self) -> HostArray:
+        # A handful of censored rows is no reason for fewer folds.
+        return (self.events | (np.count_nonzero(~self.events) < 5)).astype(int)
+
+    def effective_size(self) -> float:
+        return 2.0 * self.events.sum()  # a pair takes an event and a later row
+
+
+def event_column(values: HostArray) -> int | None:
+    """Which of two columns flags the event, if the other can be a time."""
+    if values.shape[1:] != (2,) or values.min() < 0:
+        return None
+    flags = np.flatnonzero(np.isin(values, (0, 1)).all(axis=0))
+    return int(flags[0]) if len(flags) == 1 else None
