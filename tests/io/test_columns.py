@@ -74,6 +74,10 @@ def test_dates_and_stages_are_left_out(read, table, date):
     assert data.left_out == {"dates": ["seen"], "text": ["stage"]}
 
 
+def test_dates_as_numbers_are_left_out(read, table):
+    assert read(table.assign(scan_date=45000 + ROWS // 7)).left_out == {"dates": ["scan_date"]}
+
+
 def test_ids_stay_as_written(read, table):
     ids = ["007", "NA", "1.10", *map(str, range(100, 157))]
     data = read(table.assign(SampleID=ids), annotations=["sampleid"])
@@ -173,6 +177,15 @@ def test_only_gives_the_named_features_whatever_they_look_like(read, table):
     np.testing.assert_array_equal(data.X, table[["code", "g5", "id"]])
     assert list(data.feature_names) == ["code", "HLA-A", "id"]
     assert not data.left_out
+
+
+def test_only_one_feature_can_be_the_whole_file(read, table):
+    np.testing.assert_array_equal(read(table[["g3"]], target=None, only=["g3"]).X, table[["g3"]])
+
+
+def test_text_cannot_be_kept(read, table):
+    with pytest.raises(ValueError, match="'site' holds text"):
+        read(table.assign(site="Oslo"), keep=["site"])
 
 
 def test_only_names_what_is_missing(read, table):

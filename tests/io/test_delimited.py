@@ -3,6 +3,7 @@ import gzip
 import io
 import lzma
 import sys
+from itertools import product
 from zipfile import ZipFile
 
 import numpy as np
@@ -31,6 +32,7 @@ SAVED_AS = {
     "tabs and decimal commas": lambda t: csv(t, sep="\t", decimal=","),
     "quoted decimal commas": lambda t: csv(t, decimal=","),
     "quoted": lambda t: csv(t, quoting=1),
+    "quoted with tabs": lambda t: csv(t, sep="\t", quoting=1),
     "crlf and bom": lambda t: csv(t, lineterminator="\r\n").encode("utf-8-sig"),
     "cr": lambda t: csv(t, lineterminator="\r"),
     "utf-16": lambda t: csv(t, sep="\t").encode("utf-16"),
@@ -69,6 +71,11 @@ def test_a_file_as_people_save_it_gives_the_same_table(read, table, assert_is_ta
 @pytest.mark.parametrize("name", ["µg", "Größe", "café ±", "TNF\u2013a"])
 def test_names_keep_their_letters(read, table, encoding, name):
     assert read(csv(table.rename(columns={"g0": name})).encode(encoding)).feature_names[0] == name
+
+
+def test_text_full_of_symbols_is_still_utf_8(read):
+    data = read("a,b,diagnosis\n" + "\u22121.5,\u22122,\u2265 3 \u00b5m\n" * 2)
+    assert (data.X["a"][0], data.y[0]) == (-1.5, "\u2265 3 \u00b5m")
 
 
 @pytest.mark.parametrize("name", ["a;b", "a\tb"])
@@ -135,10 +142,10 @@ def test_thousands_and_decimals(read, other, cell, decimal, value):
     assert data.X["b"].tolist() == [950, value]
 
 
-@pytest.mark.parametrize(("mark", "cell"), [(";", "1,790"), (";", "1.700"), ("\t", "1,790")])
+@pytest.mark.parametrize(("mark", "cell"), [*product(";\t", ["1,790", "1.700"])])
 def test_a_number_that_reads_two_ways_stops_the_run(read, mark, cell):
     with pytest.raises(ValueError, match=f"'{cell}' at line 3.*--decimal"):
-        read(f"a;b;diagnosis\n5;950;w\n3;{cell};x\n".replace(";", mark))
+        read(f"a;b;diagnosis\n5;950;w\n300;{cell};x\n".replace(";", mark))
 
 
 def test_row_names_do_not_hang_on_the_first_row(read, table):
@@ -170,11 +177,13 @@ BAD = {
     "'g2' holds numbers, but 'oops' at line 9.*--missing oops.*--exclude g2": lambda t: spelled(
         t, "g2", "oops"
     ),
+    "'\\(1.5\\)' at line 2": lambda t: t.assign(g2=["(1.5)", "(2)", "(3)", "4"] * 15),
     "No row has a label": lambda t: t.assign(diagnosis=""),
     "Did you mean 'diagnoses'": lambda t: t.rename(columns={"diagnosis": "diagnoses"}),
     "Several columns": lambda t: t.rename(columns={"g0": "diagnosis"}),
     "no numeric column": lambda t: t[["diagnosis"]].assign(site="Oslo"),
     "line 62 has 15 cell": lambda t: csv(t) + "1," * 14 + "w\n",
+    "line 2 has 13 cell.*header has 12": lambda t: csv(t).replace("g5,", ""),
     "line 62 has 3 cell": lambda t: csv(t) + "1,2,3",
     "opened on line 9 is not closed": lambda t: csv(spelled(t, "g2", "Q")).replace("Q", '"1'),
     "header and no rows": lambda t: t[:0],

@@ -82,6 +82,14 @@ def test_a_sheet_is_never_joined_by_position(read, save, table, sheet):
         read(table.iloc[:, :-1], labels=save(sheet, "sheet.csv"))
 
 
+def test_row_numbers_that_pandas_wrote_are_no_ids(read, save, table, sheet, assert_is_table):
+    features = table.iloc[:, :-1]
+    labels = save(sheet[["name", "diagnosis"]][::-1].reset_index(drop=True).to_csv(), "sheet.csv")
+    assert_is_table(read(features.assign(name=IDS)[["name", *features]].to_csv(), labels=labels))
+    with pytest.raises(ValueError, match="No column of the sample sheet"):
+        read(features.to_csv(), labels=labels)
+
+
 def test_a_count_table(read, save, rng):
     counts = pd.DataFrame(rng.poisson(50, (600, 4)), columns=list("abcd"))
     facts = pd.DataFrame({"EntrezGeneID": 7 * np.arange(600), "Strand": "+", "Length": 900})
@@ -92,8 +100,15 @@ def test_a_count_table(read, save, rng):
     assert data.left_out == {"columns that describe the features": ["Strand", "Length"]}
 
 
-def test_the_counters_tallies_are_not_genes(read):
-    data = read("gene,a,b\nTP53,1,2\nMYC,3,5\n__no_feature,900,800\n", target=None)
+def test_the_names_of_the_genes_can_be_in_any_column(read):
+    data = read("a,b,name\n1,2,TP53\n3,5,MYC\n", target=None, samples_in="columns")
+    assert data.X.to_dict("list") == {"TP53": [1, 2], "MYC": [3, 5]}
+    with pytest.raises(ValueError, match="no column names the features"):
+        read("a,b\n1.5,2\n0.5,5\n", target=None, samples_in="columns")
+
+
+def test_tallies_are_not_genes(read):
+    data = read("gene,a,b\nTP53,1,2\nMYC,3,5\n__no_feature,900,800\nTotal,904,807\n", target=None)
     assert list(data.feature_names) == ["TP53", "MYC"]
 
 

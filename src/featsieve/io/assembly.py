@@ -167,10 +167,10 @@ def _count_gaps(values: matrices.Matrix, contents: Contents, rows: np.ndarray) -
     stored = matrices.stored_values(values)
     gaps = stored.size - np.count_nonzero(np.isfinite(stored))
     if gaps and np.isinf(stored).any():
-        row, column = (int(axis[0]) for axis in (abs(values) == np.inf).nonzero())
+        row, column = np.transpose((abs(values) == np.inf).nonzero())[0].tolist()
         name = contents.feature_names[column]
         raise ValueError(
-            f"Feature {quoted(name)} holds infinity at {contents.place(rows[row])}. Replace it "
+            f"Feature {quoted(name)} holds infinity at {contents.place(int(rows[row]))}. Replace it "
             f"with a number or a gap, or give {flag('exclude', name)}."
         )
     return int(gaps)

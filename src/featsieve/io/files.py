@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,7 +18,9 @@ from charset_normalizer import from_bytes
 from featsieve.io import memory
 
 STANDARD_INPUT = Path("-")
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 COPIES_OF_TEXT = 3  # the bytes, the text and its lines
+SIGNATURE = 16  # characters, among which a binary file has a NUL
 CHUNK = 2**26
 
 
@@ -44,8 +47,10 @@ def suffix_of(path: Path) -> str:
 
 
 def read_lines(path: Path) -> list[str]:
-    decoded = from_bytes(_read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if decoded is None:
+    # Tables look messy in any encoding, so the first that can decode them is the right one.
+    readings = from_bytes(_read_bytes(path), cp_isolation=ENCODINGS, threshold=math.inf)
+    decoded = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
+    if decoded is None or "\0" in str(decoded)[:SIGNATURE]:
         raise ValueError(
             f"{path} is not a text file in UTF-8, UTF-16 or Windows-1252, and its suffix names no "
             "other known format. Save the table as CSV in UTF-8."

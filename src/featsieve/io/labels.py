@@ -1,6 +1,7 @@
 """Making labels out of cells as people type them."""
 
 from collections.abc import Collection
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ def tidied(column: pd.Series, missing: Collection[str]) -> pd.Series:
         floats = column.astype(float)
         return floats.mask(floats.isin(_numbers(list(missing))))
     codes, distinct = pd.factorize(column.astype(object))
-    words = np.array([" ".join(as_text(cell).split()) for cell in distinct] + [""], dtype=object)
+    words = np.array([*map(_typed, distinct), ""], dtype=object)
     numbers = _numbers(words)
     gaps = np.array([word in missing for word in words])
     no_number = np.array([word.lower() in NO_NUMBER for word in words])
@@ -42,7 +43,7 @@ def merged_spellings(cells: pd.Series, labels: pd.Series) -> list[str]:
     merged = {
         f"{quoted(as_text(cell))} as {quoted(label)}"
         for cell, label in pairs.to_numpy()
-        if as_text(cell).split() != label.split()
+        if _typed(cell) != label
     }
     return [f"Read the label {listed(sorted(merged))}."] if merged else []
 
@@ -65,6 +66,10 @@ def is_classes(labels: pd.Series) -> bool:
     counted = values.min() in (0, 1) and np.ptp(values) == len(values) - 1
     few = len(values) <= max(2, min(MOST_NUMBERED_CLASSES, len(labels) / 2))
     return bool((values % 1 == 0).all() and (few or (counted and 5 * len(values) <= len(labels))))
+
+
+def _typed(cell: object) -> str:
+    return normalize("NFC", " ".join(as_text(cell).strip("\0").split()))
 
 
 def _numbers(words: Collection[object]) -> np.ndarray:

@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PROC = Path("/proc")
@@ -22,6 +22,17 @@ def require(size: float, what: object, advice: str = ADVICE) -> None:
             f"Reading {what} needs {in_units(size)} of memory or more, "
             f"and {in_units(free)} is free. {advice}"
         )
+
+
+@contextmanager
+def explained(what: object) -> Iterator[None]:
+    """`require` refuses only what surely cannot fit, and Python's own error has no words."""
+    try:
+        yield
+    except MemoryError as error:
+        if type(error) is MemoryError and error.args:
+            raise
+        raise MemoryError(f"Memory ran out while reading {what}. {ADVICE}") from None
 
 
 def available() -> float:

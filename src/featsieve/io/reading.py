@@ -8,6 +8,7 @@ from typing import Literal
 
 import pandas as pd
 
+from featsieve.io import memory
 from featsieve.io.assembly import assemble
 from featsieve.io.contents import Contents
 from featsieve.io.dataset import Dataset
@@ -100,14 +101,10 @@ def read_dataset(
         layer=layer,
         on_disk=on_disk,
     )
-    path = Path(path)
-    _check_options(path, request)
-    if labels is None:
-        return assemble(_contents(path, request, None), request)
-    if suffix_of(Path(labels)) == ".cls":
-        return _with_cls(path, read_cls(read_lines(Path(labels))), request)
-    samples = _sample_sheet(Path(labels), request)
-    return assemble(joined(_contents(path, request, samples), samples, id_column), request)
+    _check_options(Path(path), request)
+    with memory.explained(path):
+        contents = _with_labels(Path(path), None if labels is None else Path(labels), request)
+        return assemble(contents, request)
 
 
 def _several(names: str | Sequence[str] | None) -> list[str]:
@@ -129,6 +126,15 @@ def _check_options(path: Path, request: Request) -> None:
     }
     for rule in filter(misplaced.get, misplaced):
         raise ValueError(f"{rule}.")
+
+
+def _with_labels(path: Path, labels: Path | None, request: Request) -> Contents:
+    if labels is None:
+        return _contents(path, request, None)
+    if suffix_of(labels) == ".cls":
+        return _with_cls(path, read_cls(read_lines(labels)), request)
+    samples = _sample_sheet(labels, request)
+    return joined(_contents(path, request, samples), samples, request.id_column)
 
 
 def _contents(path: Path, request: Request, samples: pd.DataFrame | None) -> Contents:
@@ -169,9 +175,9 @@ def _sample_sheet(path: Path, request: Request) -> pd.DataFrame:
     return sheet_of(found) if isinstance(found, Grid) else found.descriptors
 
 
-def _with_cls(path: Path, labels: pd.DataFrame, request: Request) -> Dataset:
+def _with_cls(path: Path, labels: pd.DataFrame, request: Request) -> Contents:
     found = _read(path, request)
     if isinstance(found, Grid):
         fitting: Literal["rows", "columns"] = "rows" if len(found) == len(labels) else "columns"
         found = contents_of(found, replace(request, samples_in=request.samples_in or fitting), None)
-    return assemble(in_order(found, labels), request)
+    return in_order(found, labels)

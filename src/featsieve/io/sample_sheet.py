@@ -18,9 +18,16 @@ def sheet_of(grid: Grid) -> pd.DataFrame:
         if j == 0 or ID_NAME.fullmatch(name)
         else grid.column(j)
         for j, name in enumerate(distinguished(grid.names))
-        if grid.names[j] or any(grid.text(j))
+        if grid.names[j] or not _says_nothing(grid, j)
     }
     return pd.DataFrame(columns)
+
+
+def _says_nothing(grid: Grid, column: int) -> bool:
+    """Padding, or the row numbers that R and pandas write: joining on those is by position."""
+    numbers = grid.numbers[:, column]
+    is_row_number = numbers[0] in (0, 1) and (np.diff(numbers) == 1).all()
+    return bool(is_row_number) or not any(grid.text(column))
 
 
 def joined(contents: Contents, sheet: pd.DataFrame, id_column: str | None) -> Contents:

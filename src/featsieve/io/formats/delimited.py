@@ -18,7 +18,10 @@ from featsieve.io.tables.grid import BYTES_A_CELL, Grid
 from featsieve.io.tables.header import HEAD, find_header, is_remark, skipped
 
 DELIMITERS = "\t;,| "  # the later ones are the likelier to be part of a cell
+FRACTION = re.compile(r"-?\d*[.,]\d+")
 PROBED = 2000  # characters of a line
+WIDE_ROWS_PROBED = 8
+PARSER_BYTES_A_CELL = 30
 CELLS_A_BLOCK = 2**19
 FEWEST_ROWS_A_BLOCK = 1000
 
@@ -28,7 +31,7 @@ Records = dict[int, str]  # the text of each row, by the number of its first lin
 def read_delimited(lines: Sequence[str], request: Request, first_line: int = 1) -> Grid:
     delimiter = request.delimiter or _delimiter(lines)
     records = dict(_records(lines, delimiter, first_line))
-    head = {line: _cells(text, delimiter) for line, text in islice(records.items(), HEAD)}
+    head = _head(records, delimiter)
     header = find_header(head, request)
     titles = {line: row for line, row in head.items() if line < header}
     remarks = _remarks(records, delimiter, header)
@@ -36,8 +39,10 @@ def read_delimited(lines: Sequence[str], request: Request, first_line: int = 1) 
         records.pop(line, None)
     if not records:
         raise ValueError("The table has a header and no rows.")
-    memory.require(BYTES_A_CELL * len(records) * max(map(len, head.values())), "the table")
     names = _names(head.get(header), records, delimiter)
+    parsed_at_once = min(len(records), _rows_a_block(names))
+    size = (BYTES_A_CELL * len(records) + PARSER_BYTES_A_CELL * parsed_at_once) * len(names)
+    memory.require(size, f"a table of {len(records)} by {len(names)} cells")
     notation = _notation(records, delimiter, request.decimal)
     blocks = _blocks(list(records.values()), names, delimiter, notation, request)
     grid = Grid.of(names, blocks, list(records), notation, request.missing)
@@ -46,7 +51,7 @@ def read_delimited(lines: Sequence[str], request: Request, first_line: int = 1) 
 
 def _delimiter(lines: Sequence[str]) -> str:
     """Each line has a vote, so that a title, or a semicolon in one name, does not decide."""
-    probed = [re.sub(r"\"[^\"]*(\"|$)|'", "", line[:PROBED]) for line in lines[:HEAD]]
+    probed = [re.sub(r"\"[^\"]*(\"|$)|'", "x", line[:PROBED]) for line in lines[:HEAD]]
     counts = {mark: "".join(probed).count(mark) for mark in DELIMITERS}
     common = [mark for mark in DELIMITERS if 4 * counts[mark] >= counts[","] or mark == " "]
     sniffer = csv.Sniffer()
@@ -83,6 +88,17 @@ def _cells(text: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
+def _head(records: Records, delimiter: str) -> dict[int, list[str]]:
+    """The first rows as cells. Of very wide ones, a few are enough."""
+    head, wide = {}, 0
+    for line, text in islice(records.items(), HEAD):
+        head[line] = _cells(text, delimiter)
+        wide += len(head[line]) > PROBED
+        if wide == WIDE_ROWS_PROBED:
+            break
+    return head
+
+
 def _width(text: str, delimiter: str) -> int:
     """The number of cells, with only the part up to the last quotation mark parsed."""
     end = len(text) if delimiter == " " else text.rfind('"') + 1
@@ -105,9 +121,11 @@ def _names(header: list[str] | None, records: Records, delimiter: str) -> list[s
     widths = {line: _width(text, delimiter) for line, text in records.items()}
     usual = median_high(widths.values())
     names = header or [f"column {number + 1}" for number in range(usual)]
-    if usual == len(names) + 1:  # R writes no name above its row names
-        trailing = all(text.endswith(delimiter) for text in records.values())
-        names = [*names, ""] if trailing else ["", *names]
+    if usual == len(names) + 1:
+        if all(text.endswith(delimiter) for text in records.values()):
+            names = [*names, ""]
+        elif _has_row_names(records, delimiter):
+            names = ["", *names]
     fewest = max(j for j, name in enumerate(names, 1) if name)
     for line, width in widths.items():
         if not fewest <= width <= len(names):
@@ -119,6 +137,16 @@ def _names(header: list[str] | None, records: Records, delimiter: str) -> list[s
     return names[: max(widths.values())]
 
 
+def _has_row_names(records: Records, delimiter: str) -> bool:
+    """R writes no name above its row names. They never repeat, and are no measurements."""
+    firsts = {
+        text.split('"')[1] if text[0] == '"' else text.partition(delimiter)[0]
+        for text in records.values()
+    }
+    fractions = sum(FRACTION.fullmatch(first) is not None for first in firsts)
+    return len(firsts) == len(records) and fractions <= len(firsts) / 2
+
+
 def _notation(records: Records, delimiter: str, decimal: str | None) -> Notation:
     probed = []
     for mark in ".,":
@@ -126,7 +154,15 @@ def _notation(records: Records, delimiter: str, decimal: str | None) -> Notation
         probed += marked[:: len(marked) // 25 + 1]
     # The last cell of a line that is cut short may be cut too.
     rows = (_cells(text[:PROBED], delimiter)[: -1 if text[PROBED:] else None] for text in probed)
-    return Notation.of((cell for row in rows for cell in row), decimal, delimiter != ";")
+    cells = [cell for row in rows for cell in row]
+    # Among numbers like 950, a spreadsheet's 1.700 may well be seventeen hundred.
+    hundreds = sum(len(cell) == 3 and cell.isdigit() for cell in cells)
+    point_is_usual = delimiter == "," or (delimiter != ";" and hundreds <= len(cells) / 10)
+    return Notation.of(cells, decimal, point_is_usual)
+
+
+def _rows_a_block(names: list[str]) -> int:
+    return max(CELLS_A_BLOCK // len(names), FEWEST_ROWS_A_BLOCK)
 
 
 def _blocks(
@@ -137,7 +173,7 @@ def _blocks(
     as_written = [
         j for j, name in enumerate(names) if plain(name) in asked or ID_NAME.fullmatch(name)
     ]
-    step = max(CELLS_A_BLOCK // len(names), FEWEST_ROWS_A_BLOCK)
+    step = _rows_a_block(names)
     for start in range(0, len(rows), step):
         block = rows[start : start + step]
         padding = delimiter * (len(names) - _width(block[0], delimiter))
@@ -146,7 +182,7 @@ def _blocks(
             sep=delimiter,
             decimal=notation.decimal or "\a",
             header=None,
-            converters=dict.fromkeys([0, *as_written], str),
+            converters=dict.fromkeys([0, *as_written], " {}".format),  # so "NA" stays an id
             na_values=list(NO_LABEL),
             keep_default_na=False,
             skipinitialspace=True,

@@ -103,17 +103,16 @@ def _gather(
     words, start = [""], 0
     for block in blocks:
         rows = slice(start, start := start + len(block))
-        numeric = np.array([dtype.kind in "iuf" for dtype in block.dtypes], dtype=bool)
-        numbers[rows, numeric] = block.loc[:, numeric].to_numpy(float, na_value=np.nan)
-        cells = block.loc[:, ~numeric].to_numpy(object)
-        numbers[rows, ~numeric], codes[rows, ~numeric] = _encode(cells, words)
+        for column in [j for j, dtype in enumerate(block.dtypes) if dtype.kind not in "iuf"]:
+            found, codes[rows, column] = _encode(block.iloc[:, column].to_numpy(object), words)
+            block.isetitem(column, found)
+        numbers[rows] = block.to_numpy(float)
     return numbers, codes, np.array(words, dtype=object)
 
 
 def _encode(cells: np.ndarray, words: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """Numbers and codes for cells of any type. Their text is added to `words`."""
-    is_number = np.array([type(cell) in (int, float) for cell in cells.flat], dtype=bool)
-    is_number = is_number.reshape(cells.shape)
+    is_number = np.array([type(cell) in (int, float) for cell in cells], dtype=bool)
     is_word = ~is_number & pd.notna(cells)
     found, distinct = pd.factorize(np.array([*map(as_text, cells[is_word])], dtype=object))
     codes = np.zeros(cells.shape, np.int32)

@@ -24,7 +24,7 @@ def find_header(head: Mapping[int, Row], request: Request) -> int:
         if request.header_line and request.header_line not in head:
             raise ValueError(f"--header-line {request.header_line} is empty or too far down.")
         return request.header_line
-    lines = _wide_lines(head)
+    lines = _wide_lines(head, fewest=1 if len(request.only or ()) == 1 else 2)
     landmarks = set(map(plain, request.landmarks))
     header = lines[0]
     for line, below in pairwise(lines[1:]):
@@ -55,15 +55,15 @@ def skipped(rows: Mapping[int, Row], where: str) -> list[str]:
     return [f"Skipped {len(rows)} line(s) {where}, from line {min(rows)}: {quoted(first)}."]
 
 
-def _wide_lines(head: Mapping[int, Row]) -> list[int]:
+def _wide_lines(head: Mapping[int, Row], fewest: int) -> list[int]:
     filled = {line: sum(map(bool, row)) for line, row in head.items()}
-    several = [count for count in filled.values() if count > 1]
+    several = [count for count in filled.values() if count >= fewest]
     if not several:
         raise ValueError(
             "Found no header over two or more columns. If the file has them, give --delimiter."
         )
     usual = median_high(several)
-    return [line for line, count in filled.items() if count > max(usual / 2, 1)]
+    return [line for line, count in filled.items() if count >= fewest and count > usual / 2]
 
 
 def _merit(row: Row, landmarks: set[str]) -> tuple[bool, bool, int]:

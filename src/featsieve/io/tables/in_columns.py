@@ -24,14 +24,15 @@ GENE_FACT = re.compile(
     r"|chr|chrom|chromosome|position|gc([\W_]*content)?|description",
     re.I,
 )
-# What HTSeq and STAR append to the genes.
-TALLY = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)")
+ROW_NUMBER = re.compile(r"|id|index|#|no\.?|row|unnamed: \d+", re.I)
+# What HTSeq, STAR and spreadsheets append to the genes.
+TALLY = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?)")
 
 
 def samples_in_columns(
     grid: Grid, request: Request, name_column: int = 0, first_sample: int = 0
 ) -> Contents:
-    reasons = _reasons(grid, request, name_column, max(name_column, first_sample))
+    reasons = _reasons(grid, request, name_column, first_sample)
     samples = np.delete(np.arange(len(grid.names)), [name_column, *reasons])
     if not len(samples):
         raise ValueError("The table has no column of numbers to use as a sample.")
@@ -61,12 +62,12 @@ def samples_in_columns(
 
 def _reasons(grid: Grid, request: Request, name_column: int, first: int) -> dict[int, str]:
     """Why each column that is no sample is none."""
-    empty = np.flatnonzero(np.isnan(grid.numbers).all(axis=0)).tolist()
+    empty = set(np.flatnonzero(np.isnan(grid.numbers).all(axis=0)).tolist()) - set(grid.with_text)
     text = [j for j in grid.with_text if kinds.kind_of_text(grid, j)]
     named = [
         j
         for j, name in enumerate(grid.names)
-        if j < first or GENE_FACT.fullmatch(name) or GENE_NAME.fullmatch(name)
+        if j < first or any(usual.fullmatch(name) for usual in (GENE_FACT, GENE_NAME, ROW_NUMBER))
     ]
     kept, excluded = (
         [j for j, name in enumerate(grid.names) if plain(name) in set(map(plain, wanted))]

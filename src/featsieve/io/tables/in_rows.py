@@ -19,7 +19,9 @@ EXCLUDED = "excluded"
 
 def samples_in_rows(grid: Grid, request: Request, *, has_ids: bool = True) -> Contents:
     names = distinguished(grid.names)
-    asked = _positions(request.descriptors, grid.names) | _positions(request.descriptors, names)
+    asked = _positions(request.descriptors, grid.names)
+    if names != grid.names:
+        asked |= _positions(request.descriptors, names)
     reasons = _reasons(grid, names, request, has_ids)
     features = _features(names, asked, reasons, request.only)
     for column in sorted(set(features.tolist()) & set(grid.with_text))[:1]:
@@ -58,6 +60,7 @@ def _reasons(grid: Grid, names: list[str], request: Request, has_ids: bool) -> d
         reasons.pop(column, None)
         if kind := kinds.kind_of_text(grid, column):
             reasons[column] = kind
+    reasons |= dict.fromkeys(kinds.named_as_dates(grid) if has_ids else [], kinds.DATES)
     counters = kinds.counters(grid.numbers) if has_ids else []
     for column in {*kinds.named_as_ids(grid), *counters}:
         if reasons.get(column) != kinds.EMPTY and (has_ids or grid.names[column]):
@@ -86,7 +89,8 @@ def _id_column(grid: Grid, reasons: dict[int, str], request: Request) -> int | N
             distinct = len(set(grid.text(column))) == len(grid)
             named = bool(name and ID_NAME.fullmatch(name))
             if named or (distinct and (reasons[column] != EXCLUDED or column in grid.with_text)):
-                merits[column] = distinct, named or column == 0, column in grid.with_text, named
+                text = column in grid.with_text
+                merits[column] = distinct, text and (named or column <= 1), named, text
     return max(merits, key=merits.__getitem__, default=None)
 
 

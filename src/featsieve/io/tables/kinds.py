@@ -14,7 +14,8 @@ ONE_VALUE = "one value and gaps (fill the gaps with 0 if they mean 'no')"
 DATE = re.compile(
     r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/. ])(\d\d?|[A-Za-z]{3})\3(\d\d){1,2})([ T].*)?"
 )
-ALMOST_NUMBER = re.compile(r"[<>~\u2264\u2265]?=? ?[-+]?\d[\d.,]* ?[%*]?")
+ALMOST_NUMBER = re.compile(r"[<>~($\u00a3\u20ac\u2264\u2265]?=? ?[-+]?\d[\d.,]* ?[-%*)\u20ac]?")
+DATE_NAME = re.compile(r"(.*[\W_])?(date|dob)([\W_].*)?", re.I)
 STAGE = re.compile(r"\d[A-Za-z]\d?")
 ROWS_PROBED = 50
 MOST_COUNTERS = 3  # any more are ranks, and so features
@@ -38,6 +39,8 @@ def stray_text(grid: Grid, column: int, name: str) -> ValueError:
     rows = grid.text_rows(column)
     word = grid.words[grid.codes[rows[0], column]]
     cell = f"{quoted(word)} at {grid.place(rows[0])}"
+    if kind := kind_of_text(grid, column):
+        return ValueError(f"{grid.noun} {quoted(name)} holds {kind} ({cell}), not numbers.")
     if EITHER_MARK.fullmatch(word):
         mark, other = ",." if "," in word else ".,"
         return ValueError(
@@ -55,6 +58,11 @@ def stray_text(grid: Grid, column: int, name: str) -> ValueError:
 def named_as_ids(grid: Grid) -> list[int]:
     named = [j for j, name in enumerate(grid.names) if ID_NAME.fullmatch(name)]
     return [j for j in named if is_whole(grid.numbers[:, j]).all() or _are_ids(grid, j)]
+
+
+def named_as_dates(grid: Grid) -> list[int]:
+    """Spreadsheets keep dates as numbers of days."""
+    return [j for j, name in enumerate(grid.names) if DATE_NAME.fullmatch(name)]
 
 
 def counters(numbers: np.ndarray) -> list[int]:

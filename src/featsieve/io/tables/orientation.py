@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from featsieve.io.contents import Contents
-from featsieve.io.names import loose, quoted
+from featsieve.io.names import loose, plain, quoted
 from featsieve.io.request import Request
 from featsieve.io.spellings import ID_NAME, as_text
 from featsieve.io.tables import kinds
@@ -14,7 +15,7 @@ from featsieve.io.tables.in_columns import GENE_NAME, samples_in_columns
 from featsieve.io.tables.in_rows import samples_in_rows
 
 NAME_COLUMNS = 3  # names of features are looked for this far from the left
-NAMES_PROBED = 2000
+NAMES_PROBED = 500
 MANY_ROWS = 500
 
 
@@ -23,11 +24,13 @@ def contents_of(grid: Grid, request: Request, sheet: pd.DataFrame | None) -> Con
         raise ValueError("The table has a header and no rows.")
     if request.samples_in == "rows":
         return samples_in_rows(grid, request)
-    across = _found(request.landmarks, grid.names)
-    all_across = across == len(request.landmarks)
-    down = [0] if all_across else [_found(request.landmarks, text) for text in _leading(grid)]
+    landmarks = request.landmarks if sheet is None else request.only or ()
+    across = _found(landmarks, grid.names)
+    all_across = across == len(landmarks)
+    down = [0] if all_across else [_found(landmarks, text) for text in _leading(grid)]
     if request.samples_in or max(down) > across or _lies_in_columns(grid, request, sheet, across):
         name_column = down.index(max(down)) if max(down) else _name_column(grid)
+        _require_names(grid, name_column)
         return samples_in_columns(grid, request, name_column)
     return samples_in_rows(grid, request)
 
@@ -41,17 +44,39 @@ def _leading(grid: Grid) -> list[list[str]]:
 
 def _found(wanted: Sequence[str], names: Sequence[str]) -> int:
     """How many of the wanted names are there. A name that repeats often is a class, not a name."""
-    if not wanted or len(set(names)) <= len(names) / 2:
+    present = set(map(str.casefold, names))
+    if len(present) <= len(names) / 2:
         return 0
-    if set(wanted) <= set(names):
-        return len(wanted)
-    present = set(map(loose, names))
-    return sum(loose(name) in present for name in wanted)
+    return sum(plain(name) in present for name in wanted)
 
 
 def _name_column(grid: Grid) -> int:
-    numbered = 0 not in grid.with_text and not GENE_NAME.fullmatch(grid.names[0])
-    return int(numbered and 1 in grid.with_text and bool(kinds.kind_of_text(grid, 1)))
+    """The first column that is text or is headed as genes are, or else the first of all."""
+    text = set(grid.with_text)
+    for column, name in enumerate(grid.names):
+        if GENE_NAME.fullmatch(name) or (column in text and _is_names(grid, column)):
+            return column
+    return 0
+
+
+def _is_names(grid: Grid, column: int) -> bool:
+    return column == 0 or kinds.kind_of_text(grid, column) == kinds.TEXT
+
+
+def _require_names(grid: Grid, column: int) -> None:
+    """Otherwise the first sample's values would be taken for the names of the features."""
+    name, numbers = grid.names[column], grid.numbers[:, column]
+    if column in grid.with_text or GENE_NAME.fullmatch(name) or ID_NAME.fullmatch(name):
+        return
+    if len(np.unique(numbers)) < len(numbers) or not ((numbers % 1 == 0).all() or _rises(numbers)):
+        raise ValueError(
+            f"The samples are columns, but no column names the features: {quoted(name)} looks like "
+            "a sample. Add a column of names, or head this one 'feature' if that is what it holds."
+        )
+
+
+def _rises(numbers: np.ndarray) -> bool:
+    return bool((np.diff(numbers) > 0).all())
 
 
 def _lies_in_columns(grid: Grid, request: Request, sheet: pd.DataFrame | None, across: int) -> bool:
@@ -89,7 +114,7 @@ def _names_rows(grid: Grid) -> bool:
 def _listed_in(sheet: pd.DataFrame, names: Sequence[str]) -> float:
     """The share of the names that the sample sheet has."""
     cells = {loose(as_text(cell)) for cell in set(sheet.to_numpy(object).flat)} - {""}
-    probed = names[:NAMES_PROBED]
+    probed = names[:: len(names) // NAMES_PROBED + 1]
     return sum(loose(name) in cells for name in probed) / max(len(probed), 1)
 
 
