@@ -155,7 +155,7 @@ def _without(contents: Contents, request: Request) -> Contents:
     return replace(
         contents,
         values=matrices.part(contents.values, None, kept),
-        feature_names=[names[j] for j in kept],
+        feature_names=[names[j] for j in kept.tolist()],
         left_out=contents.left_out | {EXCLUDED: excluded},
     )
 
@@ -170,7 +170,7 @@ def _count_gaps(values: matrices.Matrix, contents: Contents, rows: np.ndarray) -
         row, column = np.transpose((abs(values) == np.inf).nonzero())[0].tolist()
         name = contents.feature_names[column]
         raise ValueError(
-            f"Feature {quoted(name)} holds infinity at {contents.place(int(rows[row]))}. Replace it "
+            f"Feature {quoted(name)} holds infinity at {contents.place(rows[row])}. Replace it "
             f"with a number or a gap, or give {flag('exclude', name)}."
         )
     return int(gaps)

@@ -15,6 +15,7 @@ NO_NUMBER = frozenset(
     [*map(str.lower, NO_LABEL), "none", "missing", "n.a.", "-", "--", "\u2013", "\u2014"]
 )
 TRUTHS = {"true": 1.0, "false": 0.0}
+NAMED_NUMBERS = TRUTHS | {"inf": np.inf, "infinity": np.inf}
 
 _SUBJECT = "patient|subject|donor|individual|participant|person|mouse|animal"
 _NUMBER = r"[\W_]*(id|no\.?|nr\.?|num|number|code|name)?"
@@ -63,13 +64,16 @@ class Notation:
             str.maketrans(marks | dict.fromkeys(dropped, ""))
             for dropped in ("", self.thousands + _SPACERS)
         )
-        spelled = [
-            TRUTHS.get(word.lower(), np.nan)
-            if word[:1].isalpha() and word.lower() != "inf"
-            else word.translate(ungrouped if grouped.fullmatch(word.lstrip("\u2212")) else plain)
-            for word in words
-        ]
-        return pd.to_numeric(np.array(spelled, dtype=object), errors="coerce").astype(float)
+
+        def respelled(word: str) -> str | float:
+            if word[:1].isalpha():
+                return NAMED_NUMBERS.get(word.lower(), np.nan)
+            if word.isdigit():
+                return word
+            return word.translate(ungrouped if grouped.fullmatch(word.lstrip("\u2212")) else plain)
+
+        spelled = np.array([*map(respelled, words)], dtype=object)
+        return pd.to_numeric(spelled, errors="coerce").astype(float)
 
 
 def as_text(value: object) -> str:

@@ -173,6 +173,8 @@ def _blocks(
     as_written = [
         j for j, name in enumerate(names) if plain(name) in asked or ID_NAME.fullmatch(name)
     ]
+    if not FRACTION.fullmatch(_cells(rows[0], delimiter)[0]):
+        as_written.append(0)
     step = _rows_a_block(names)
     for start in range(0, len(rows), step):
         block = rows[start : start + step]
@@ -182,7 +184,7 @@ def _blocks(
             sep=delimiter,
             decimal=notation.decimal or "\a",
             header=None,
-            converters=dict.fromkeys([0, *as_written], " {}".format),  # so "NA" stays an id
+            converters=dict.fromkeys(as_written, " {}".format),  # so "NA" stays an id
             na_values=list(NO_LABEL),
             keep_default_na=False,
             skipinitialspace=True,
