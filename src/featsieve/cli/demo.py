@@ -1,25 +1,39 @@
 """`featsieve demo`."""
 
+from pathlib import Path
+from tempfile import mkdtemp
 
-def demo() -> None:
-    """Find the 10 pixels that best tell handwritten digits apart, and test them on new ones."""
+from featsieve.cli.select import RESAMPLES
+
+
+def demo(*, out: Path | None = None, force: bool = False) -> None:
+    """Find the 10 pixels that best tell handwritten digits apart, and write the report.
+
+    Parameters
+    ----------
+    out
+        The folder for the results. By default a new temporary one.
+    force
+        Replace the results that are in that folder.
+    """
     from sklearn.datasets import load_digits
-    from sklearn.feature_selection import f_classif
-    from sklearn.model_selection import train_test_split
-    from sklearn.svm import SVC
 
-    from featsieve import Sieve
-    from featsieve.cli.output import print_panel, say
+    from featsieve import PanelModel, Sieve
+    from featsieve.cli.output import print_table, say
+    from featsieve.cli.results import check_folder, ranking, write_results
+    from featsieve.study.findings import Findings
 
+    out = out or Path(mkdtemp(prefix="featsieve-demo-"))
+    check_folder(out, force=force)
     X, y = load_digits(return_X_y=True, as_frame=True)
-    train, test, y_train, y_test = train_test_split(X, y, random_state=0, stratify=y)
-    say(f"scikit-learn's digits: {len(train)} training images of {X.shape[1]} pixels, 10 classes.")
-    sieve = Sieve(10, random_state=0, verbose=True).fit(train, y_train)
-    print_panel(sieve)
+    note = f"scikit-learn's digits: {len(X)} images of {X.shape[1]} pixels, in 10 classes."
+    say(note)
+    model = PanelModel(Sieve(10, verbose=True), random_state=0)
+    findings = Findings.of(model, X, y, n_resamples=RESAMPLES)
+    print_table(ranking(findings.model.selector_).head(10))
 
-    varying = train.loc[:, train.std() > 0]
-    anova = varying.columns[f_classif(varying, y_train)[0].argsort()[-10:]]
-    panels = {"these 10 pixels": sieve.panel_names(), "ANOVA's best 10": anova, "all 64": X.columns}
-    say(f"Accuracy of a support vector machine on {len(test)} unseen images:")
-    for name, pixels in panels.items():
-        say(f"  {name:16}{SVC().fit(train[pixels], y_train).score(test[pixels], y_test):7.1%}")
+    say("Balanced accuracy on images that the selection had not seen:")
+    scores = findings.evaluation.summary.query("k == 10 or method == 'all'")
+    for method, k, score in zip(scores["method"], scores["k"], scores["score"], strict=True):
+        say(f"  {method:8}{k:3} pixels {score:6.1%}")
+    write_results(findings, [note], 0, out)

@@ -1,7 +1,7 @@
 """The options that choose and set up a selector."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter, validators
 
@@ -11,9 +11,10 @@ if TYPE_CHECKING:
     from featsieve.methods.selector import RankingSelector
 
 _NETWORK = {"alpha": "alpha", "hidden": "hidden_layer_sizes", "max_iter": "max_iter"}
+_SIEVE = {name: name for name in ("loss", "include", "feature_groups", "class_weight")}
 # For each method: its estimator, its fixed settings, and the parameter behind each of its options.
 METHODS = {
-    "sieve": ("Sieve", {}, {"loss": "loss"}),
+    "sieve": ("Sieve", {}, _SIEVE),
     "sce": ("SparseCentroidEncoder", {}, {"centers": "n_centers", **_NETWORK}),
     "sce-cv": ("SparseCentroidEncoderCV", {}, {}),
     "l21-2": ("SparseMLPClassifier", {"penalty": "l21-2"}, _NETWORK),
@@ -33,6 +34,15 @@ class Method:
         network with one of two row penalties.
     seed
         The same seed gives the same panel.
+    device
+        cpu, or cuda for a GPU.
+    include
+        sieve: a feature that the panel must hold; the rest complement it. Can be repeated.
+    feature_groups
+        sieve: features that are chosen together, divided by commas. Can be repeated. K then
+        counts groups.
+    class_weight
+        sieve: how much the rows of small classes count. By default, enough to get markers.
     loss
         sieve: what the network learns to predict, the class (default) or its centroid.
     alpha
@@ -47,19 +57,36 @@ class Method:
 
     method: Literal["sieve", "sce", "sce-cv", "l21-2", "l21"] = "sieve"
     seed: Annotated[int, Parameter(validator=validators.Number(gte=0, lt=2**32))] = 0
+    device: str = "cpu"
+    include: list[str] | None = None
+    feature_groups: Annotated[list[str] | None, Parameter(alias="--feature-group")] = None
+    class_weight: Literal["auto", "balanced", "none"] | None = None
     loss: Literal["cross-entropy", "centroid"] | None = None
     alpha: float | None = None
     centers: int | None = None
     hidden: Annotated[list[int] | None, Parameter(consume_multiple=True)] = None
     max_iter: int | None = None
 
-    def selector(self, k: int | None) -> "RankingSelector":
-        estimator, fixed, parameters = METHODS[self.method]
+    def selector(self, k: int | None, task: str) -> "RankingSelector":
+        estimator, fixed, _ = METHODS[self.method]
+        settings = {**fixed, **self._settings(), "device": self.device, "random_state": self.seed}
+        if self.method == "sieve":
+            return featsieve.Sieve(k or "auto", verbose=True, **settings).set_params(task=task)
+        if estimator == "SparseMLPClassifier" and task == "regression":
+            estimator = "SparseMLPRegressor"
+        elif task != "classification":
+            raise ValueError(f"--method {self.method} cannot do the task {task}; the sieve can.")
+        return getattr(featsieve, estimator)(k, verbose=True, **settings)
+
+    def _settings(self) -> dict[str, Any]:
+        parameters = METHODS[self.method][2]
         given = {name: value for name, value in vars(self).items() if value is not None}
-        for option in given.keys() - {"method", "seed", *parameters}:
+        for option in given.keys() - {"method", "seed", "device", *parameters}:
             flag = option.replace("_", "-")
             raise ValueError(f"--{flag} does not apply to --method {self.method}.")
-        settings = {parameters[option]: given[option] for option in given.keys() & parameters}
-        return getattr(featsieve, estimator)(
-            n_features_to_select=k, random_state=self.seed, verbose=True, **fixed, **settings
-        )
+        if self.feature_groups:
+            groups = (group.split(",") for group in self.feature_groups)
+            given["feature_groups"] = [[name.strip() for name in group] for group in groups]
+        if self.class_weight == "none":
+            given["class_weight"] = None
+        return {parameters[option]: given[option] for option in given.keys() & parameters}

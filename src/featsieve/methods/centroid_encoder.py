@@ -30,6 +30,7 @@ from featsieve.methods.classifier import AnyLabelClassifier
 from featsieve.methods.devices import backend_for
 from featsieve.methods.preparation import Prepared
 from featsieve.methods.validation import (
+    Matrix,
     Seed,
     check_count,
     check_labelled,
@@ -104,7 +105,7 @@ class CentroidEncoder(
         self.device = device
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: Matrix, y: ArrayLike) -> Self:
         """Train the encoder on X, of shape (n_samples, n_features), then a softmax layer on it."""
         table, classes = check_labelled(self, X, y)
         self._n_features_out = check_count("n_components", self.n_components)
@@ -117,16 +118,16 @@ class CentroidEncoder(
         self.classes_ = classes.labels
         return self
 
-    def transform(self, X: ArrayLike) -> HostArray:
+    def transform(self, X: Matrix) -> HostArray:
         """Return the embedding, of shape (n_samples, n_components)."""
         return self._embed(X)
 
-    def predict_proba(self, X: ArrayLike) -> HostArray:
+    def predict_proba(self, X: Matrix) -> HostArray:
         """Return each class's probability, in the order of `classes_`."""
         embedding = self._embed(X)
         return softmax(self._softmax.outputs(embedding))
 
-    def _embed(self, X: ArrayLike) -> HostArray:
+    def _embed(self, X: Matrix) -> HostArray:
         check_is_fitted(self, "classes_")
         return self._encoder.outputs(check_table(self, X, reset=False))
 

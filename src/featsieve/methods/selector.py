@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import columns_of
 from featsieve.methods.constraints import Constraints
-from featsieve.methods.validation import check_panel_size, check_table, is_out_of_core
+from featsieve.methods.validation import check_panel_size, check_table, input_names, is_out_of_core
 
 
 class RankingSelector(SelectorMixin, BaseEstimator):
@@ -35,9 +35,7 @@ class RankingSelector(SelectorMixin, BaseEstimator):
     def panel_names(self, k: int | None = None) -> HostArray:
         """Return the names of the best `k` features, best first; "x0", "x1", ... if unnamed."""
         columns = self.panel(k)
-        if hasattr(self, "feature_names_in_"):
-            return self.feature_names_in_[columns]
-        return np.array([f"x{column}" for column in columns], dtype=object)
+        return input_names(self)[columns]
 
     def transform(self, X: Any) -> Any:
         """Return the chosen columns of X, in input order."""

@@ -20,6 +20,7 @@ from featsieve.methods.repetition import repeat
 from featsieve.methods.selector import RankingSelector
 from featsieve.methods.sifting import Sifting, prepare, score_curve, smallest_good_size
 from featsieve.methods.validation import (
+    Matrix,
     Seed,
     check_choice,
     check_panel_size,
@@ -84,8 +85,9 @@ class Sieve(RankingSelector):
         those ranked below it. It is 1 for the best feature and for included ones, falls with
         rank, and is 0 for the last. It describes the training rows, and is not a test.
     cv_results_ : dict of arrays, or None
-        Under "auto": the held-out `mean_score` and its `std_error` for each `n_features`. The
-        size was chosen by these scores, so they flatter it; `evaluate` does not.
+        Under "auto": the held-out `mean_score` and its `std_error` for each `n_features`; for
+        classes, one less half the balanced Brier score. The size was chosen by these scores, so
+        they flatter it; `evaluate` does not.
     task_ : str
     classes_ : ndarray of shape (n_classes,), or None
     n_features_to_select_ : int
@@ -134,7 +136,7 @@ class Sieve(RankingSelector):
 
     def fit(
         self,
-        X: ArrayLike,
+        X: Matrix,
         y: ArrayLike | None = None,
         *,
         groups: ArrayLike | None = None,
@@ -178,6 +180,7 @@ class Sieve(RankingSelector):
             pass
         self.cv_results_ = None
         if size is None and sieve.counts:
+            sifting = sifting.against_the_rest(rng)
             trials = sifting.trials(self.cv, subjects, rng)
             shared: dict[str, Any] = {"n_jobs": self.n_jobs, "shown": self.verbose}
             folds = repeat(Sifting.held_out, sifting, trials, title="Choosing K", **shared)

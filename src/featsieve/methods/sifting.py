@@ -15,6 +15,7 @@ from featsieve.engine.sieve.units import FIXED, Units
 from featsieve.engine.tables import Table
 from featsieve.methods.constraints import Constraints
 from featsieve.methods.preparation import Prepared
+from featsieve.tasks.reconstruction import Structure
 from featsieve.tasks.scores import Tally, pooled
 from featsieve.tasks.splits import Split, deal_folds, group_codes, held_out_splits
 from featsieve.tasks.target import Supervision, Target
@@ -22,6 +23,8 @@ from featsieve.tasks.target import Supervision, Target
 ENOUGH_HELD_OUT = 2000  # rows, to see the loss of one feature in ten
 MOST_SCORED = 6000  # rows of one fold
 PARTS = 20  # of the held-out rows, whose scatter gives the standard error
+
+Scores = dict[int, HostArray]  # by size: the tallies of each part, under each reading
 
 
 def prepare(
@@ -58,24 +61,36 @@ class Sifting:
         targets = Targets(self.design.backend.upload(outputs), codes)
         return Elimination(self.design, targets, loss, Sampler(weights, rng), self.units)
 
+    def against_the_rest(self, rng: np.random.Generator) -> Self:
+        """Without a target, half the units must reconstruct the other half.
+
+        If each could reconstruct itself, the largest panel would always score best.
+        """
+        if not isinstance(self.target, Structure) or len(self.units) < 2:
+            return self
+        units, inputs = self.units.without(rng.permutation(self.units.labels)[1::2])
+        rest = self.design.keep(np.delete(np.arange(self.design.width), inputs))
+        target = Structure.within(rest, rng)
+        task = target.supervision()._replace(weights=self.supervision.weights)
+        return type(self)(self.design.keep(inputs), units, target, task)
+
     def trials(self, cv: Any, groups: Any, rng: np.random.Generator) -> list["Trial"]:
         strata, subjects = self.target.strata(), group_codes(groups, len(self.target))
         splits = held_out_splits(cv, strata, groups, rng, ENOUGH_HELD_OUT)
         n_parts = -(-PARTS // len(splits))
         return [Trial.of(split, strata, subjects, n_parts, rng) for split in splits]
 
-    def held_out(self, trial: "Trial") -> dict[int, list[Tally]]:
-        """For each number of units left, the main score on each part of the held-out rows."""
+    def held_out(self, trial: "Trial") -> Scores:
+        """For each number of units left, the score on each part of the held-out rows."""
         design, task = self.design.of_rows(trial.train), self.supervision.of_rows(trial.train)
         sieve = Sifting(design, self.units, self.target, task).start(trial.rng)
         unseen, tallies = self.design.of_rows(trial.test), {}
         parts = [(rows, self.target.of_rows(trial.test[rows])) for rows in trial.parts]
         for size in sieve:
             unseen = unseen.keep(np.flatnonzero(np.isin(unseen.columns, sieve.design.columns)))
-            outputs = [download(sieve.network.forward(rows)[-1]) for _, rows in unseen.blocks()]
-            predictions = self.target.decode(np.concatenate(outputs))
-            scored = (target.tallies(predictions[rows]) for rows, target in parts)
-            tallies[size] = [next(iter(scores.values())) for scores in scored]
+            blocks = [download(sieve.network.forward(rows)[-1]) for _, rows in unseen.blocks()]
+            outputs = np.concatenate(blocks)
+            tallies[size] = np.array([part.tuning_tallies(outputs[rows]) for rows, part in parts])
         return tallies
 
     def __sizeof__(self) -> int:
@@ -107,10 +122,15 @@ class Trial:
         return cls(train, test, parts, np.random.default_rng(rng.integers(2**31)))
 
 
-def score_curve(folds: list[dict[int, list[Tally]]], n_included: int) -> dict[str, HostArray]:
+def score_curve(folds: list[Scores], n_included: int) -> dict[str, HostArray]:
     sizes = sorted(folds[0])
-    means, errors = np.transpose([pooled([t for fold in folds for t in fold[k]]) for k in sizes])
+    means, errors = np.transpose([_best([fold[k] for fold in folds]) for k in sizes])
     return {"n_features": np.add(sizes, n_included), "mean_score": means, "std_error": errors}
+
+
+def _best(folds: list[HostArray]) -> tuple[float, float]:
+    readings = np.concatenate(folds).swapaxes(0, 1)
+    return pooled(max(readings, key=lambda parts: Tally(*parts.sum(axis=0)).score))
 
 
 def smallest_good_size(curve: dict[str, HostArray]) -> int:

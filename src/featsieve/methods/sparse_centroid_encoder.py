@@ -16,6 +16,7 @@ from featsieve.methods.preparation import Prepared
 from featsieve.methods.progress import progress
 from featsieve.methods.selector import RankingSelector
 from featsieve.methods.validation import (
+    Matrix,
     Seed,
     check_count,
     check_labelled,
@@ -27,7 +28,7 @@ from featsieve.methods.validation import (
 from featsieve.tasks.centres import find_centres, raw_means
 from featsieve.tasks.classification import Classes
 
-CLOSED = 1e-3  # gates start at 1
+CLOSED = 1e-2  # gates start at 1
 
 
 class SparseCentroidEncoder(RankingSelector):
@@ -109,7 +110,7 @@ class SparseCentroidEncoder(RankingSelector):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: Matrix, y: ArrayLike) -> Self:
         """Rank the columns of X, of shape (n_samples, n_features), for the class labels y."""
         table, classes = check_labelled(self, X, y)
         size = check_panel_size(self.n_features_to_select, table.shape[1])

@@ -27,6 +27,7 @@ from featsieve.methods.sparse_centroid_encoder import (
     elbow,
 )
 from featsieve.methods.validation import (
+    Matrix,
     Seed,
     check_count,
     check_each,
@@ -125,7 +126,7 @@ class SparseCentroidEncoderCV(RankingSelector):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: Matrix, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Choose the settings and rank the columns of X. No split divides one of `groups`."""
         table, classes = check_labelled(self, X, y)
         rng = generator(self.random_state)

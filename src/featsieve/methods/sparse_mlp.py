@@ -28,6 +28,7 @@ from featsieve.methods.preparation import Prepared
 from featsieve.methods.progress import progress
 from featsieve.methods.selector import RankingSelector
 from featsieve.methods.validation import (
+    Matrix,
     Seed,
     check_choice,
     check_count,
@@ -162,7 +163,7 @@ class SparseMLP(RankingSelector):
     def sparse_rate_(self) -> float:
         return float(np.mean(self.scores_ == 0))
 
-    def _outputs(self, X: ArrayLike) -> HostArray:
+    def _outputs(self, X: Matrix) -> HostArray:
         check_is_fitted(self, "ranking_")
         return self._predictor.outputs(check_table(self, X, reset=False))
 

@@ -9,7 +9,7 @@ from featsieve.engine.arrays import HostArray
 from featsieve.engine.losses import softmax
 from featsieve.methods.classifier import AnyLabelClassifier
 from featsieve.methods.sparse_mlp import SparseMLP
-from featsieve.methods.validation import check_labelled
+from featsieve.methods.validation import Matrix, check_labelled
 
 
 class SparseMLPClassifier(AnyLabelClassifier, SparseMLP):
@@ -33,7 +33,7 @@ class SparseMLPClassifier(AnyLabelClassifier, SparseMLP):
 
     __doc__ = cleandoc(__doc__ or "").format(shared=cleandoc(SparseMLP.__doc__ or ""))
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: Matrix, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Learn classes y from X, of shape (n_samples, n_features). No split divides a group."""
         table, classes = check_labelled(self, X, y)
         # Probabilities should follow the classes' frequencies, so only rare classes are lifted.
@@ -42,6 +42,6 @@ class SparseMLPClassifier(AnyLabelClassifier, SparseMLP):
         self.classes_ = classes.labels
         return self
 
-    def predict_proba(self, X: ArrayLike) -> HostArray:
+    def predict_proba(self, X: Matrix) -> HostArray:
         """Return each class's probability, in the order of `classes_`."""
         return softmax(self._outputs(X))

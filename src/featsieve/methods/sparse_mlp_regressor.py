@@ -9,7 +9,7 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from featsieve.engine.arrays import HostArray
 from featsieve.methods.sparse_mlp import SparseMLP
-from featsieve.methods.validation import check_supervised
+from featsieve.methods.validation import Matrix, check_supervised
 from featsieve.tasks.regression import Quantities
 
 
@@ -32,7 +32,7 @@ class SparseMLPRegressor(MultiOutputMixin, RegressorMixin, SparseMLP):
 
     __doc__ = cleandoc(__doc__ or "").format(shared=cleandoc(SparseMLP.__doc__ or ""))
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: Matrix, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Learn y, of shape (n_samples,) or (n_samples, n_targets). No split divides a group."""
         table = check_supervised(self, X, y)
         targets = Quantities.of(y)
@@ -40,7 +40,7 @@ class SparseMLPRegressor(MultiOutputMixin, RegressorMixin, SparseMLP):
         self._centre, self._spread = targets.centre, targets.spread
         return self
 
-    def predict(self, X: ArrayLike) -> HostArray:
+    def predict(self, X: Matrix) -> HostArray:
         """Return the predicted values, shaped like the y of `fit`."""
         outputs = self._outputs(X)
         return self._centre + self._spread * outputs.reshape(-1, *np.shape(self._centre))

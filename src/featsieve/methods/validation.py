@@ -16,14 +16,15 @@ from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Lazy, OnDisk, Table, blocks, dense
 from featsieve.tasks.classification import Classes
 
+Matrix = Any  # an array, a sparse matrix, a data frame, or rows on disk
 Seed = int | np.random.RandomState | np.random.Generator | None
 
 
-def check_labelled(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike) -> tuple[Table, Classes]:
+def check_labelled(estimator: BaseEstimator, X: Matrix, y: ArrayLike) -> tuple[Table, Classes]:
     return check_supervised(estimator, X, y), Classes.of(y)
 
 
-def check_supervised(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike | None) -> Table:
+def check_supervised(estimator: BaseEstimator, X: Matrix, y: ArrayLike | None) -> Table:
     if y is None:
         name = type(estimator).__name__
         raise ValueError(f"{name} requires y to be passed, but the target y is None.")
@@ -32,7 +33,7 @@ def check_supervised(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike | None
     return table
 
 
-def check_table(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> Table:
+def check_table(estimator: BaseEstimator, X: Matrix, *, reset: bool) -> Table:
     """X as a table, its width and column names recorded on the estimator or checked against it."""
     table = as_table(X)
     named = X if hasattr(X, "columns") else np.empty((0, table.shape[1]))
@@ -67,6 +68,13 @@ def names_of(X: Any) -> HostArray | None:
     """The column names of a data frame, if they are all strings."""
     names = np.array(list(getattr(X, "columns", ())), dtype=object)
     return names if len(names) and all(isinstance(name, str) for name in names) else None
+
+
+def input_names(estimator: BaseEstimator) -> HostArray:
+    """The names of the columns that an estimator was fitted on; "x0", "x1", ... if it had none."""
+    if hasattr(estimator, "feature_names_in_"):
+        return estimator.feature_names_in_
+    return np.array([f"x{j}" for j in range(estimator.n_features_in_)], dtype=object)
 
 
 def _in_memory(X: Any) -> Table:
@@ -142,6 +150,10 @@ def check_layers(sizes: object) -> tuple[int, ...]:
 def check_choice(name: str, choice: object, choices: Collection[object]) -> None:
     if choice not in list(choices):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {choice!r}.")
+
+
+def seed_from(seed: Seed) -> int:
+    return int(seed) if isinstance(seed, int | np.integer) else int(generator(seed).integers(2**31))
 
 
 def generator(seed: Seed) -> np.random.Generator:

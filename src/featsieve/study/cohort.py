@@ -11,6 +11,7 @@ from sklearn.utils.validation import has_fit_parameter
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Table
 from featsieve.methods.covariates import covariate_frame
+from featsieve.methods.selector import RankingSelector
 from featsieve.methods.sparse_mlp_regressor import SparseMLPRegressor
 from featsieve.methods.validation import names_of
 from featsieve.methods.weights import check_sample_weight
@@ -29,7 +30,13 @@ class Cohort:
 
     @classmethod
     def of(
-        cls, size: int, y: Any, task: Task | None, groups: Any, covariates: Any, sample_weight: Any
+        cls,
+        size: int,
+        y: Any,
+        task: Task | None,
+        groups: Any = None,
+        covariates: Any = None,
+        sample_weight: Any = None,
     ) -> Self:
         return cls(
             size,
@@ -57,6 +64,16 @@ class Cohort:
             None if self.covariates is None else self.covariates.iloc[rows],
             None if self.sample_weight is None else self.sample_weight[rows],
         )
+
+    def select(
+        self, selector: RankingSelector, table: Table, names: HostArray | None, seed: int
+    ) -> RankingSelector:
+        """A copy of the selector, fitted as if the table's columns carried these names."""
+        by_position = selector._under(selector._constraints(names, table.shape[1]))
+        fitted = self.fit(by_position, table, seed, shown=getattr(selector, "verbose", False))
+        if names is not None:
+            fitted.feature_names_in_ = names
+        return fitted
 
     def fit(self, estimator: Any, table: Table, seed: int, *, shown: bool = False) -> Any:
         """A fitted copy of the estimator, given all that it can use."""

@@ -11,8 +11,8 @@ from featsieve.engine.design import Design
 from featsieve.engine.scaling import SAMPLE_ROWS, Scaling
 from featsieve.engine.tables import Table, columns_of
 from featsieve.methods.selector import RankingSelector
-from featsieve.methods.validation import check_count, check_table
-from featsieve.study.cohort import task_of
+from featsieve.methods.validation import Matrix, as_table, check_count, check_table, input_names
+from featsieve.study.cohort import feature_names_of, task_of
 from featsieve.study.panel_model import output_names
 from featsieve.tasks.classification import Classes
 from featsieve.tasks.inference import target_of
@@ -24,11 +24,12 @@ OF_STRONGEST = 0.5
 
 def describe_panel(
     selector: RankingSelector,
-    X: ArrayLike,
+    X: Matrix,
     y: ArrayLike | None = None,
     *,
     k: int | None = None,
     n_substitutes: int = 3,
+    feature_names: ArrayLike | None = None,
 ) -> pd.DataFrame:
     """Describe a fitted selector's panel on the table that it was fitted on.
 
@@ -50,9 +51,9 @@ def describe_panel(
     ['setosa']
     """
     panel, ends = selector.panel(k), selector._panel_ends()
-    table = check_table(selector, X, reset=False)
-    names = np.empty(table.shape[1], dtype=object)
-    names[selector.panel(len(ends))] = selector.panel_names(len(ends))
+    table = check_table(selector, X, reset=False) if feature_names is None else as_table(X)
+    if (names := feature_names_of(X, feature_names, selector.n_features_in_)) is None:
+        names = input_names(selector)
     target = target_of(y, task_of(selector), table.shape[0])
     scaling = Scaling.measure(table, np.random.default_rng(0))
     values = scaling.of(panel).apply(columns_of(table, panel))
@@ -72,6 +73,13 @@ def describe_panel(
             "correlations": np.take_along_axis(correlations, nearest, axis=1).round(3).tolist(),
         }
     )
+
+
+def flattened(described: pd.DataFrame) -> pd.DataFrame:
+    """With each list as one text, for a file."""
+    lists = ("high_in", "low_in", "substitutes", "correlations")
+    texts = {name: ["; ".join(map(str, items)) for items in described[name]] for name in lists}
+    return described.assign(**texts)
 
 
 def _effects(values: HostArray, target: Target | None, y: Any) -> tuple[list[Any], HostArray]:

@@ -13,7 +13,7 @@ from featsieve.engine.tables import Table
 from featsieve.methods.constraints import Columns
 from featsieve.methods.repetition import repeat
 from featsieve.methods.selector import RankingSelector
-from featsieve.methods.validation import Seed, as_table, generator
+from featsieve.methods.validation import Matrix, Seed, as_table, generator
 from featsieve.study.cohort import Cohort, feature_names_of, task_of
 from featsieve.study.contenders import AUTO, Contenders, named
 from featsieve.study.folds import Fold, Protocol
@@ -30,7 +30,7 @@ REPEATED_BELOW = 150  # rows; the folds of so few depend much on how they are de
 
 def evaluate(
     selectors: Any,
-    X: ArrayLike,
+    X: Matrix,
     y: ArrayLike | None = None,
     *,
     ks: Sequence[int] | None = None,

@@ -38,6 +38,11 @@ class Normalisation:
     usual_depth: float
 
     @classmethod
+    def named(cls, normalize: Normalize, table: Table, names: HostArray | None) -> Self | None:
+        reference = reference_columns(normalize, Columns(names, table.shape[1]))
+        return None if reference is None else cls.fitted(table, reference)
+
+    @classmethod
     def fitted(cls, table: Table, reference: HostArray) -> Self:
         geometric = len(reference) < table.shape[1]
         depths = _depths(table, reference, geometric=geometric)
@@ -49,6 +54,11 @@ class Normalisation:
         depths = _depths(table, self.reference, geometric=self.geometric)
         factors = (self.usual_depth / np.where(depths > 0, depths, np.inf)).astype(np.float32)
         return _Logged(table, factors) if isinstance(table, Lazy) else _logged(table, factors)
+
+
+def normalised(table: Table, normalize: Normalize, names: HostArray | None) -> Table:
+    normalisation = Normalisation.named(normalize, table, names)
+    return normalisation.apply(table) if normalisation else table
 
 
 def _depths(table: Table, reference: HostArray, *, geometric: bool) -> HostArray:

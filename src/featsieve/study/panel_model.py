@@ -12,13 +12,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import SomeColumns, Table, columns_of, dense
-from featsieve.methods.constraints import Columns
 from featsieve.methods.selector import RankingSelector
 from featsieve.methods.sieve import Sieve
-from featsieve.methods.validation import Seed, as_table, generator, names_of
+from featsieve.methods.validation import (
+    Matrix,
+    Seed,
+    as_table,
+    input_names,
+    names_of,
+    seed_from,
+)
 from featsieve.study.cohort import Cohort, feature_names_of, task_of
 from featsieve.study.fingerprints import Fingerprints
-from featsieve.study.normalisation import Normalisation, Normalize, reference_columns
+from featsieve.study.normalisation import Normalisation, Normalize
 from featsieve.study.panel_network import predictor_for
 
 WITNESSES = 100  # further columns by which a training row is known, where a table has them
@@ -83,7 +89,7 @@ class PanelModel(BaseEstimator):
 
     def fit(
         self,
-        X: ArrayLike,
+        X: Matrix,
         y: ArrayLike | None = None,
         *,
         groups: ArrayLike | None = None,
@@ -92,31 +98,28 @@ class PanelModel(BaseEstimator):
         feature_names: ArrayLike | None = None,
     ) -> Self:
         """Choose the panel and fit the predictor. `feature_names` names the columns of a matrix."""
-        raw, selector = as_table(X), Sieve() if self.selector is None else self.selector
-        (n_rows, width), seed = raw.shape, int(generator(self.random_state).integers(2**31))
-        names = feature_names_of(X, feature_names, width)
-        cohort = Cohort.of(n_rows, y, task_of(selector), groups, covariates, sample_weight)
-        reference = reference_columns(self.normalize, Columns(names, width))
-        self._normalisation = None if reference is None else Normalisation.fitted(raw, reference)
-        table = self._normalisation.apply(raw) if self._normalisation else raw
-
-        selector = selector._under(selector._constraints(names, width))
-        self.selector_ = cohort.fit(
-            selector, table, seed, shown=getattr(selector, "verbose", False)
+        raw, seed = as_table(X), seed_from(self.random_state)
+        names, width = feature_names_of(X, feature_names, raw.shape[1]), raw.shape[1]
+        cohort = Cohort.of(
+            raw.shape[0], y, task_of(self._selector), groups, covariates, sample_weight
         )
+        self._normalisation = Normalisation.named(self.normalize, raw, names)
+        table = self._normalisation.apply(raw) if self._normalisation else raw
+        self.selector_ = cohort.select(self._selector, table, names, seed)
         self._panel = self.selector_.panel()
         self.predictor_ = None
         if cohort.target is not None:
             inputs, plain = columns_of(table, self._panel), replace(cohort, covariates=None)
             self.predictor_ = plain.fit(predictor_for(self.estimator), inputs, seed)
 
-        self._required = np.union1d(self._panel, self._panel if reference is None else reference)
+        reference = self._normalisation.reference if self._normalisation else self._panel
+        self._required = np.union1d(self._panel, reference)
         witnesses = np.union1d(self._panel, np.linspace(0, width - 1, WITNESSES).astype(int))
         self._fingerprints = [Fingerprints.of(raw, c) for c in (witnesses, np.sort(self._panel))]
         self.task_, self.target_names_, self.n_features_in_ = cohort.task, output_names(y), width
         self.__dict__.pop("feature_names_in_", None)
         if names is not None:
-            self.feature_names_in_ = self.selector_.feature_names_in_ = names
+            self.feature_names_in_ = names
         return self
 
     @property
@@ -131,18 +134,18 @@ class PanelModel(BaseEstimator):
     def classes_(self) -> HostArray:
         return self._fitted_predictor().classes_
 
-    def transform(self, X: ArrayLike, feature_names: ArrayLike | None = None) -> pd.DataFrame:
+    def transform(self, X: Matrix, feature_names: ArrayLike | None = None) -> pd.DataFrame:
         """Return the panel's columns, best first, after any normalisation."""
         values = dense(self._inputs(X, feature_names))
         return pd.DataFrame(
             values, X.index if isinstance(X, pd.DataFrame) else None, self.panel_names_
         )
 
-    def predict(self, X: ArrayLike, feature_names: ArrayLike | None = None) -> HostArray:
+    def predict(self, X: Matrix, feature_names: ArrayLike | None = None) -> HostArray:
         """Return classes, labels as 0 and 1, values, or log hazards, as the task has them."""
         return self._fitted_predictor().predict(self._inputs(X, feature_names))
 
-    def predict_proba(self, X: ArrayLike, feature_names: ArrayLike | None = None) -> HostArray:
+    def predict_proba(self, X: Matrix, feature_names: ArrayLike | None = None) -> HostArray:
         """Return the probability of each class or label, were they all about equally common."""
         predictor = self._fitted_predictor()
         if self.task_ not in ("classification", "multilabel"):
@@ -159,11 +162,13 @@ class PanelModel(BaseEstimator):
         return prints.count_seen(table, np.arange(len(prints.columns)))
 
     @property
+    def _selector(self) -> RankingSelector:
+        return Sieve() if self.selector is None else self.selector
+
+    @property
     def _names(self) -> HostArray:
         check_is_fitted(self, "task_")
-        if hasattr(self, "feature_names_in_"):
-            return self.feature_names_in_
-        return np.array([f"x{j}" for j in range(self.n_features_in_)], dtype=object)
+        return input_names(self)
 
     def _fitted_predictor(self) -> Any:
         check_is_fitted(self, "task_")

@@ -12,7 +12,7 @@ from featsieve.engine.arrays import HostArray
 from featsieve.engine.scaling import Scaling
 from featsieve.engine.tables import read
 from featsieve.methods.judge import DECAY, train_judge
-from featsieve.methods.validation import Seed, as_table, generator
+from featsieve.methods.validation import Matrix, Seed, as_table, generator
 from featsieve.methods.weights import check_sample_weight
 from featsieve.tasks.classification import Classes
 from featsieve.tasks.inference import KINDS
@@ -20,7 +20,7 @@ from featsieve.tasks.target import Target, Task
 
 # Weight decay times the number of rows. Fitting a few noisy numbers exactly does more harm than
 # separating a few classes does.
-PRIOR = {"classification": 0.1, "multilabel": 0.5, "regression": 4.0, "survival": 6.0}
+PRIOR = {"classification": 1, "multilabel": 1, "regression": 5, "survival": 15}
 
 
 class PanelNetwork(BaseEstimator):
@@ -30,7 +30,7 @@ class PanelNetwork(BaseEstimator):
         self.task = task
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         table, target = as_table(X), KINDS[self.task](y)
         if isinstance(target, Classes):
             target = target.in_order_of_appearance()
@@ -43,11 +43,11 @@ class PanelNetwork(BaseEstimator):
         self.n_features_in_ = table.shape[1]
         return self
 
-    def predict_proba(self, X: ArrayLike) -> HostArray:
+    def predict_proba(self, X: Matrix) -> HostArray:
         decoded = self._decoder.decode(self._predictor.outputs(as_table(X)))
         return decoded[:, self._sorted] if self.task == "classification" else decoded
 
-    def predict(self, X: ArrayLike) -> HostArray:
+    def predict(self, X: Matrix) -> HostArray:
         """Classes, labels as 0 and 1, values, or log hazards."""
         decoded = self.predict_proba(X)
         if self.task == "classification":
@@ -66,11 +66,11 @@ class PanelNetwork(BaseEstimator):
 class Standardiser(TransformerMixin, BaseEstimator):
     """The engine's scaling and gap filling, in front of an estimator that has none."""
 
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+    def fit(self, X: Matrix, y: Any = None) -> Self:
         self.scaling_ = Scaling.measure(as_table(X), np.random.default_rng(0))
         return self
 
-    def transform(self, X: ArrayLike) -> HostArray:
+    def transform(self, X: Matrix) -> HostArray:
         return self.scaling_.apply(read(as_table(X)))
 
 

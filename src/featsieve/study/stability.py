@@ -15,7 +15,14 @@ from featsieve.methods.constraints import Constraints
 from featsieve.methods.repetition import repeat
 from featsieve.methods.selector import RankingSelector
 from featsieve.methods.sieve import Sieve
-from featsieve.methods.validation import Seed, check_count, check_panel_size, check_table, generator
+from featsieve.methods.validation import (
+    Matrix,
+    Seed,
+    check_count,
+    check_panel_size,
+    check_table,
+    generator,
+)
 from featsieve.study.cohort import Cohort, task_of
 from featsieve.study.decoys import WithDecoys, doubled, false_picks
 from featsieve.tasks.splits import subsample
@@ -99,7 +106,7 @@ class StabilitySelector(MetaEstimatorMixin, RankingSelector):
 
     def fit(
         self,
-        X: ArrayLike,
+        X: Matrix,
         y: ArrayLike | None = None,
         *,
         groups: ArrayLike | None = None,

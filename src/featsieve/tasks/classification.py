@@ -15,6 +15,7 @@ from featsieve.engine.losses import CrossEntropy, SquaredError, softmax
 from featsieve.tasks.scores import Tally, ordered_pairs, recalls
 from featsieve.tasks.target import HALF_TRUSTED_SIZE, Supervision, Target
 
+CONFIDENCES = np.array([0, 0.125, 0.25, 0.5, 1, 2, 4, 8])[:, None, None]
 RARE = 0.5  # of an even share of the rows
 
 
@@ -101,6 +102,15 @@ class Classes(Target):
 
     def chance(self) -> dict[str, float]:
         return {"balanced_accuracy": 1 / len(np.unique(self.codes)), "roc_auc": 0.5}
+
+    def tuning_tallies(self, outputs: HostArray) -> list[Tally]:
+        """One less half the Brier score, which shows a lost feature sooner than accuracy does.
+
+        It is taken at several levels of confidence, so that no size wins by being calibrated.
+        """
+        chances, truth = self.decode(CONFIDENCES * outputs), self.indicators()[self.codes]
+        hits = (1 - np.square(chances - truth).sum(axis=-1) / 2) @ truth
+        return [Tally(row, truth.sum(axis=0)) for row in hits]
 
     def guesser(self) -> DummyClassifier:
         return DummyClassifier().fit(np.zeros((len(self), 1)), self.plain())

@@ -21,7 +21,7 @@ class Tally(NamedTuple):
         return float(np.mean(self.hits[tried] / self.trials[tried])) if tried.any() else np.nan
 
 
-def pooled(tallies: Sequence[Tally]) -> tuple[float, float]:
+def pooled(tallies: Sequence[Tally] | HostArray) -> tuple[float, float]:
     """The score of all the tallies together, and its standard error by leaving each one out."""
     parts = np.array(tallies, dtype=float)
     total = parts.sum(axis=0)

@@ -83,6 +83,21 @@ def deal_folds(
     return folds[units]
 
 
+def forward_splits(n_splits: int, times: HostArray, groups: ArrayLike | None) -> list[Split]:
+    """Each split tests on the next stretch of time, less any subject that it has trained on."""
+    moments, units = np.unique(times, return_inverse=True)[1], group_codes(groups, len(times))
+    if not moments.any():
+        raise ValueError("Every sample has the same time.")
+    splits = []
+    for stretch in np.array_split(np.unique(moments), min(n_splits, moments.max()) + 1)[1:]:
+        train = moments < stretch[0]
+        test = np.isin(moments, stretch) & ~np.isin(units, units[train])
+        splits += [(np.flatnonzero(train), np.flatnonzero(test))] * bool(test.any())
+    if not splits:
+        raise ValueError("No later sample is of a new group, so none can be held out.")
+    return splits
+
+
 def subsample(
     strata: HostArray, units: HostArray, fraction: float, rng: np.random.Generator
 ) -> HostArray:

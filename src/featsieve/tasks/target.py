@@ -58,6 +58,10 @@ class Target(ABC):
     def chance(self) -> dict[str, float]:
         """Each of those scores for a guess that does not look at the features."""
 
+    def tuning_tallies(self, outputs: HostArray) -> list[Tally]:
+        """The score that compares panel sizes, for each way of reading a network's outputs."""
+        return [next(iter(self.tallies(self.decode(outputs)).values()))]
+
     def guesser(self) -> Any:
         """A fitted estimator that does not look at the features, if scikit-learn has one."""
         return None

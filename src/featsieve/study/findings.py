@@ -1,0 +1,97 @@
+"""A whole study: the panel, its model, and the evidence that a report shows."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from featsieve.engine.arrays import HostArray
+from featsieve.engine.scaling import Scaling
+from featsieve.engine.tables import Table, columns_of, read
+from featsieve.methods.centroid_encoder import CentroidEncoder
+from featsieve.methods.validation import as_table, seed_from
+from featsieve.study.cohort import feature_names_of
+from featsieve.study.description import describe_panel
+from featsieve.study.evaluation import evaluate
+from featsieve.study.normalisation import normalised
+from featsieve.study.panel_model import PanelModel
+from featsieve.study.stability import StabilitySelector
+from featsieve.study.summary import Evaluation, HeldOut
+from featsieve.tasks.classification import Classes
+from featsieve.tasks.inference import target_of
+from featsieve.tasks.target import Target
+
+
+class Embedding(NamedTuple):
+    """An encoder fitted on one fold's training rows and panel, and that fold's held-out rows."""
+
+    encoder: CentroidEncoder
+    X: Any
+    y: HostArray
+
+
+@dataclass(frozen=True)
+class Findings:
+    model: PanelModel
+    evaluation: Evaluation
+    stability: StabilitySelector | None
+    panel: pd.DataFrame  # from describe_panel, with a column `stability` if that was measured
+    values: HostArray  # the panel's columns, standardised: (samples, features)
+    target: Target | None
+    embedding: Embedding | None  # for classes
+    n_subjects: int | None  # if the rows were grouped
+
+    @classmethod
+    def of(
+        cls,
+        model: PanelModel,
+        X: Any,
+        y: Any,
+        feature_names: Any = None,
+        cv: Any = None,
+        n_resamples: int = 0,
+        n_jobs: int | None = -1,
+        **known: Any,
+    ) -> Self:
+        """Fit the model and test its procedure. `known` holds groups, covariates and weights."""
+        raw, selector, seed = as_table(X), model._selector, seed_from(model.random_state)
+        names, shown = (
+            feature_names_of(X, feature_names, raw.shape[1]),
+            getattr(selector, "verbose", False),
+        )
+        runs: dict[str, Any] = {"n_jobs": n_jobs, "random_state": seed, "verbose": shown}
+        model.fit(raw, y, feature_names=names, **known)
+        evaluation = evaluate(
+            selector, raw, y, cv=cv, normalize=model.normalize, feature_names=names, **runs, **known
+        )
+        table, fitted = normalised(raw, model.normalize, names), model.selector_
+        panel = describe_panel(fitted, table, y, feature_names=names)
+        stability = None
+        if n_resamples:
+            size = fitted.n_features_to_select_
+            stability = StabilitySelector(clone(fitted), size, n_resamples=n_resamples, **runs)
+            panel["stability"] = stability.fit(table, y, **known).frequencies_[fitted.panel()]
+        chosen, groups = columns_of(table, fitted.panel()), known.get("groups")
+        target = target_of(y, model.task_, raw.shape[0])
+        return cls(
+            model,
+            evaluation,
+            stability,
+            panel,
+            Scaling.measure(chosen, np.random.default_rng(seed)).apply(chosen),
+            target,
+            _embedding(table, target, evaluation.held_out[0], seed),
+            None if groups is None else len(pd.unique(np.ravel(groups))),
+        )
+
+
+def _embedding(table: Table, target: Target | None, fold: HeldOut, seed: int) -> Embedding | None:
+    if not isinstance(target, Classes):
+        return None
+    labels, panel = target.plain(), np.sort(fold.panel)
+    encoder = CentroidEncoder(random_state=seed).fit(
+        read(table, fold.train, panel), labels[fold.train]
+    )
+    return Embedding(encoder, read(table, fold.test, panel), labels[fold.test])
