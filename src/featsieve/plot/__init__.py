@@ -2,16 +2,25 @@
 
 from featsieve.plot.images import overlap, pixels
 from featsieve.plot.paths import path
+from featsieve.plot.predictions import confusion, predicted, roc, survival
 from featsieve.plot.samples import embedding
+from featsieve.plot.scores import score_by_k
 from featsieve.plot.tuning import accuracy_by_alpha, accuracy_by_centers, costs_by_alpha, gates
+from featsieve.plot.values import heatmap
 
 __all__ = [
     "accuracy_by_alpha",
     "accuracy_by_centers",
+    "confusion",
     "costs_by_alpha",
     "embedding",
     "gates",
+    "heatmap",
     "overlap",
     "path",
     "pixels",
+    "predicted",
+    "roc",
+    "score_by_k",
+    "survival",
 ]

@@ -8,9 +8,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from featsieve.methods.centroid_encoder import CentroidEncoder
-from featsieve.plot.style import COLOURS, MARKERS, axes
-
-LEGEND_ROWS = 15
+from featsieve.plot.style import COLOURS, MARKERS, VECTOR_POINTS, axes, shortened, side_legend
 
 
 def embedding(
@@ -36,17 +34,10 @@ def embedding(
         ax.plot(*points[codes == code].T, marker, color=colour, ms=size, markeredgewidth=0)[0]
         for code, colour, marker in styles
     ]
-    legend = ax.legend(
-        handles,
-        map(str, labels),
-        loc="center left",
-        bbox_to_anchor=(1.1 if ax.name == "3d" else 1, 0.5),
-        ncols=-(-len(labels) // LEGEND_ROWS),
-        markerscale=6 / size,
-        frameon=False,
-    )
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+    for handle in handles:
+        handle.set_rasterized(len(points) > VECTOR_POINTS)
+    if len(labels) <= len(COLOURS) * len(MARKERS):
+        side_legend(ax, handles, map(shortened, labels), markerscale=6 / size)
     ax.set(
         **{f"{axis}label": f"component {n}" for n, axis in enumerate("xyz"[: points.shape[1]], 1)}
     )

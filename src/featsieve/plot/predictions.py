@@ -1,0 +1,131 @@
+"""What the headline of an evaluation predicted for samples that it had not seen.
+
+Each function takes the `y` that `evaluate` was given.
+"""
+
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+from numpy.typing import ArrayLike
+from scipy.stats import CensoredData, ecdf, rankdata
+from sklearn.metrics import roc_curve
+
+from featsieve.engine.arrays import HostArray
+from featsieve.plot import style
+from featsieve.plot.style import BLUE, GREY, RED, axes, name_ticks, shortened, side_legend
+from featsieve.study.panel_model import output_names
+from featsieve.study.summary import Evaluation
+from featsieve.tasks.classification import Classes
+from featsieve.tasks.multilabel import Labels
+from featsieve.tasks.regression import Quantities
+from featsieve.tasks.scores import ordered_pairs
+from featsieve.tasks.survival import Survival
+
+COUNTED_CLASSES = 30
+DASHES = ("-", "--", "-.")
+
+
+def confusion(evaluation: Evaluation, y: ArrayLike, *, ax: Axes | None = None) -> Axes:
+    """Draw true against predicted class. A sample counts each time that it was held out."""
+    rows, predictions = _held_out(evaluation, y, "classification")
+    ax, classes = axes(ax), Classes.of(y)
+    counts = np.zeros((len(classes.labels),) * 2, dtype=int)
+    np.add.at(counts, (classes.codes[rows], predictions.argmax(axis=1)), 1)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    image = ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="nearest")
+    if len(counts) <= COUNTED_CLASSES:
+        _write_counts(ax, counts, shares)
+    name_ticks(ax.xaxis, classes.labels)
+    name_ticks(ax.yaxis, classes.labels)
+    ax.set(xlabel="predicted class", ylabel="true class")
+    bar = ax.inset_axes((1.03, 0, 0.035, 1))
+    ax.figure.colorbar(image, bar, label="share of the true class", format=PercentFormatter(1))
+    return ax
+
+
+def predicted(
+    evaluation: Evaluation, y: ArrayLike, *, output: int = 0, ax: Axes | None = None
+) -> Axes:
+    """Draw predicted against observed values of one output, averaging repeated predictions."""
+    rows, predictions = _held_out(evaluation, y, "regression")
+    guesses = pd.Series(predictions[:, output]).groupby(rows).mean()
+    observed = Quantities.of(y).values.reshape(-1, predictions.shape[1])[guesses.index, output]
+    ax, many = axes(ax), len(guesses) > style.VECTOR_POINTS
+    size, alpha = (2, 0.2) if many else (4, 0.6)
+    ax.plot(observed, guesses, "o", color=BLUE, ms=size, mew=0, alpha=alpha, rasterized=many)
+    ax.axline((observed.mean(),) * 2, slope=1, color=GREY, linestyle=":")
+    ax.set_title(shortened(output_names(y)[output]), parse_math=False, size="medium")
+    ax.set(xlabel="observed", ylabel="predicted")
+    return ax
+
+
+def roc(
+    evaluation: Evaluation,
+    y: ArrayLike,
+    *,
+    outputs: Sequence[int] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a ROC curve for each label of a multilabel target, or for those at `outputs`."""
+    rows, predictions = _held_out(evaluation, y, "multilabel")
+    ax, present, names = axes(ax), Labels.of(y).present, output_names(y)
+    tallies = [ordered_pairs(present[fold.test], fold.predictions) for fold in evaluation.held_out]
+    hits, trials = np.sum(tallies, axis=0)
+    scored = [j for j in (range(len(names)) if outputs is None else outputs) if trials[j]]
+    handles = [
+        ax.plot(*roc_curve(present[rows, j], predictions[:, j])[:2], color=colour, ls=dashes)[0]
+        for j, colour, dashes in zip(scored, cycle(style.COLOURS), cycle(DASHES))
+    ]
+    handles += ax.plot([0, 1], [0, 1], color=GREY, linestyle=":")
+    labels = [f"{shortened(names[j])} (AUC {hits[j] / trials[j]:.2f})" for j in scored]
+    side_legend(ax, handles, [*labels, "chance"])
+    ax.set(xlabel="false positive rate", ylabel="true positive rate", aspect="equal")
+    return ax
+
+
+def survival(evaluation: Evaluation, y: ArrayLike, *, ax: Axes | None = None) -> Axes:
+    """Draw Kaplan-Meier curves of the samples with lower and with higher predicted risk."""
+    rows, _ = _held_out(evaluation, y, "survival")
+    # Each fold's log hazards have an origin of their own, so only ranks can be pooled.
+    ranks = [(rankdata(f.predictions[:, 0]) - 0.5) / len(f.test) for f in evaluation.held_out]
+    risks = pd.Series(np.concatenate(ranks)).groupby(rows).mean()
+    ax, target = axes(ax), Survival.of(y)
+    halves = np.array_split(risks.sort_values(kind="stable").index.to_numpy(), 2)
+    for half, name, colour, dashes in zip(
+        halves, ("lower", "higher"), (BLUE, RED), DASHES, strict=False
+    ):
+        label = f"{name} risk: {len(half):,} samples, {target.events[half].sum():,} events"
+        _kaplan_meier(ax, target.of_rows(half), color=colour, linestyle=dashes, label=label)
+    side_legend(ax, *ax.get_legend_handles_labels())
+    ax.set(xlabel="time", ylabel="share without the event", ylim=(0, 1.03), xlim=(0, None))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    return ax
+
+
+def _held_out(evaluation: Evaluation, y: Any, task: str) -> tuple[HostArray, HostArray]:
+    """The held-out rows of every fold, and their predictions."""
+    if evaluation.task != task:
+        raise ValueError(f"This figure is for {task}, and the evaluation is of {evaluation.task}.")
+    folds = evaluation.held_out
+    rows = np.concatenate([fold.test for fold in folds])
+    if len(y) <= rows.max():
+        raise ValueError(f"y has {len(y)} rows, which is fewer than were evaluated.")
+    return rows, np.concatenate([fold.predictions for fold in folds])
+
+
+def _write_counts(ax: Axes, counts: HostArray, shares: HostArray) -> None:
+    size = float(np.clip(450 / len(counts) / len(str(counts.max())), 5, 10))
+    for row, column in np.argwhere(counts):
+        ink = "white" if shares[row, column] > 0.6 else "black"
+        text = ax.text(column, row, str(counts[row, column]), color=ink, size=size)
+        text.set(ha="center", va="center", in_layout=False)
+
+
+def _kaplan_meier(ax: Axes, group: Survival, **line: Any) -> None:
+    curve = ecdf(CensoredData.right_censored(group.times, ~group.events)).sf
+    ax.step(np.r_[0, curve.quantiles], np.r_[1, curve.probabilities], where="post", **line)

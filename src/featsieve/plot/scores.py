@@ -1,0 +1,83 @@
+"""Held-out score against the size of the panel."""
+
+from itertools import cycle
+
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from featsieve.plot.style import COLOURS, GREY, MARKERS, axes, shortened, side_legend
+from featsieve.study.contenders import AUTO
+from featsieve.study.summary import Evaluation
+
+METRIC_NAMES = {"balanced_accuracy": "balanced accuracy", "roc_auc": "ROC AUC", "r2": "R²"}
+PERCENTAGES = ("balanced_accuracy", "accuracy")
+METHOD_NAMES = {"all": "all features", "random": "random features", "anova": "ANOVA features"}
+
+
+def score_by_k(
+    evaluation: Evaluation, *, metric: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw each method's held-out score against K, with the first method's 95% interval.
+
+    `metric` is by default the evaluation's first. A star marks the headline.
+    """
+    summary, headline = evaluation.summary, evaluation.headline
+    metric = metric or headline["metric"]
+    rows = summary[summary["metric"] == metric]
+    if rows.empty:
+        raise ValueError(f"metric must be one of {sorted(set(summary['metric']))}; got {metric!r}.")
+    ax = axes(ax)
+    chosen = rows[(rows["method"] == headline["method"]) & (rows["k"] == headline["k"])]
+    sized = rows[(rows["method"] != "all") & ~_repeats_a_curve(rows["method"])]
+    entries = _curves(ax, sized, headline["method"].removesuffix(AUTO))
+    for score in rows.loc[rows["method"] == "all", "score"]:
+        entries[METHOD_NAMES["all"]] = ax.axhline(score, color="black", linestyle="--", lw=1)
+    if rows["chance"].notna().any():
+        entries["chance"] = ax.axhline(chosen["chance"].iloc[0], color=GREY, linestyle=":")
+    own_size = headline["method"].endswith(AUTO)
+    entries["automatic size" if own_size else "chosen size"] = _star(ax, chosen.iloc[0])
+    side_legend(ax, list(entries.values()), entries)
+    _label_axes(ax, sorted(set(sized["k"])), metric)
+    return ax
+
+
+def _repeats_a_curve(methods: pd.Series) -> pd.Series:
+    return methods.str.endswith(AUTO) & methods.str.removesuffix(AUTO).isin(methods)
+
+
+def _curves(ax: Axes, rows: pd.DataFrame, first: str) -> dict[str, Artist]:
+    entries: dict[str, Artist] = {}
+    styles = zip(rows["method"].unique(), cycle(COLOURS), cycle(MARKERS))
+    for method, colour, marker in styles:
+        line, main = rows[rows["method"] == method].sort_values("k"), method == first
+        (entries[METHOD_NAMES.get(method, shortened(method))],) = ax.plot(
+            line["k"],
+            line["score"],
+            color=colour,
+            marker=marker,
+            ms=5,
+            lw=1 + main,
+            zorder=2 + main,
+        )
+        if main and len(line) > 1 and line["low"].notna().any():
+            entries["its 95% interval"] = ax.fill_between(
+                line["k"], line["low"], line["high"], color=colour, alpha=0.15, linewidth=0
+            )
+    return entries
+
+
+def _star(ax: Axes, row: pd.Series) -> Artist:
+    ax.vlines(row["k"], row["low"], row["high"], color="black", linewidth=1, zorder=4)
+    return ax.plot(row["k"], row["score"], "*", color="black", mfc="white", ms=14, zorder=5)[0]
+
+
+def _label_axes(ax: Axes, ks: list[int], metric: str) -> None:
+    ax.set(xscale="log", xlabel="panel size, K")
+    apart = [k for k, after in zip(ks, [*ks[1:], 2 * ks[-1]], strict=True) if after > 1.2 * k]
+    ax.set_xticks(apart, map(str, apart))
+    ax.set_xticks([], minor=True)
+    ax.set_ylabel(f"held-out {METRIC_NAMES.get(metric, metric)}", parse_math=False)
+    if metric in PERCENTAGES:
+        ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

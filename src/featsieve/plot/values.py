@@ -1,0 +1,52 @@
+"""The values of a panel, sample by sample."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from featsieve.engine.arrays import HostArray
+from featsieve.engine.scaling import Scaling
+from featsieve.plot.style import MOST_TICKS, axes, name_ticks
+
+STRIPES = 720
+DEEPEST = 2.5  # standard deviations
+
+
+def heatmap(panel: pd.DataFrame, y: ArrayLike | None = None, *, ax: Axes | None = None) -> Axes:
+    """Draw a table such as `PanelModel.transform` returns: standardised, with a row a feature.
+
+    Samples keep their order within each class of `y`. Classes are equally wide, so that a rare
+    one can be seen, and neighbours are averaged where there are too many to draw.
+    """
+    table = pd.DataFrame(panel)
+    values = table.to_numpy(dtype=float)
+    values = Scaling.measure(values, np.random.default_rng(0)).apply(values)
+    classes = pd.Categorical(np.zeros(len(table)) if y is None else y)  # type: ignore[arg-type]
+    classes = classes.remove_unused_categories()
+    if len(classes) != len(table):
+        raise ValueError(f"panel has {len(table)} samples, and y has {len(classes)} labels.")
+    ax, count = axes(ax), len(classes.categories)
+    blocks = [_stripes(values[classes.codes == c], -(-STRIPES // count)) for c in range(count)]
+    image = ax.imshow(
+        np.concatenate(blocks).T,
+        cmap="RdBu_r",
+        vmin=-DEEPEST,
+        vmax=DEEPEST,
+        aspect="auto",
+        interpolation="nearest",
+        extent=(-0.5, count - 0.5, table.shape[1] - 0.5, -0.5),
+    )
+    if count <= MOST_TICKS:
+        ax.vlines(np.arange(count - 1) + 0.5, -0.5, table.shape[1] - 0.5, color="black", lw=0.8)
+    name_ticks(ax.yaxis, table.columns)
+    name_ticks(ax.xaxis, [""] if y is None else classes.categories)
+    ax.figure.colorbar(image, ax.inset_axes((1.02, 0, 0.02, 1)), label="SD from the mean")
+    return ax
+
+
+def _stripes(rows: HostArray, count: int) -> HostArray:
+    """Exactly `count` rows: means of neighbours if there were more, repeats if fewer."""
+    starts = np.arange(count) * len(rows) // count
+    sizes = np.maximum(np.diff(starts, append=len(rows)), 1)
+    return np.add.reduceat(rows, starts) / sizes[:, None]

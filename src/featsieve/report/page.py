@@ -1,0 +1,66 @@
+"""Findings, put into the page's template."""
+
+import platform
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from featsieve.report.pictures import pictures_of
+from featsieve.report.verdict import Verdict, formatted
+from featsieve.study.findings import Findings
+from featsieve.tasks.classification import Classes
+
+PACKAGES = ("featsieve", "numpy", "scipy", "scikit-learn", "pandas", "matplotlib")
+
+
+def render_report(findings: Findings, *, notes: list[str], command: str, seed: int) -> str:
+    """Return the page. `notes` are sentences on what was read, left out and normalised."""
+    model, evaluation = findings.model, findings.evaluation
+    times_held_out = np.bincount(np.concatenate([fold.test for fold in evaluation.held_out]))
+    page = _environment().get_template("page.html")
+    return page.render(
+        task=model.task_,
+        targets=model.target_names_,
+        classes=_class_sizes(findings),
+        n_samples=len(findings.values),
+        n_subjects=findings.n_subjects,
+        n_features=model.n_features_in_,
+        n_folds=len(evaluation.held_out),
+        n_held_out=np.count_nonzero(times_held_out),
+        repeats=times_held_out.max(),
+        size=model.selector_.n_features_to_select_,
+        panel=findings.panel.to_dict("records"),
+        stability=findings.stability,
+        verdict=Verdict.of(evaluation),
+        pictures=pictures_of(findings),
+        notes=notes,
+        command=command,
+        seed=seed,
+        versions={name: version(name) for name in PACKAGES} | {"Python": platform.python_version()},
+    )
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("featsieve.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "score": formatted,
+        "percent": "{:.0%}".format,
+        "number": "{:,}".format,
+        "counted": lambda count, noun: f"{count:,} {noun}{'s' * int(count != 1)}",
+    }
+    return environment
+
+
+def _class_sizes(findings: Findings) -> dict[Any, int]:
+    target = findings.target
+    if not isinstance(target, Classes):
+        return {}
+    return dict(zip(target.labels.tolist(), np.bincount(target.codes).tolist(), strict=True))

@@ -1,0 +1,40 @@
+"""Figures as addresses that hold the whole image."""
+
+import warnings
+from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+
+from matplotlib import style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+SETTINGS = {
+    "svg.fonttype": "none",  # the browser sets the text, so a name may be in any script
+    "svg.hashsalt": "featsieve",  # the same findings give the same file
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
+
+
+@contextmanager
+def page_style() -> Iterator[None]:
+    """The page's own look, whatever the user's matplotlib settings are."""
+    with style.context(["default", SETTINGS]), warnings.catch_warnings():
+        # matplotlib only measures these glyphs.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def canvas(width: float, height: float) -> Axes:
+    """Axes of this size in inches. The image grows around them to hold labels of any length."""
+    return Figure((width, height)).add_axes((0, 0, 1, 1))
+
+
+def data_url(ax: Axes) -> str:
+    figure, file = ax.get_figure(root=True), BytesIO()
+    assert figure is not None
+    figure.savefig(file, format="svg", bbox_inches="tight", dpi=150, metadata={"Date": None})
+    return "data:image/svg+xml;base64," + b64encode(file.getvalue()).decode()
