@@ -1,5 +1,6 @@
 """Figures 2 to 5 of the Sparse Centroid-Encoder paper."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,8 @@ def panels(rows: int, columns: int) -> tuple[plt.Figure, np.ndarray]:
 
 
 def sparsity(mnist: dict, out: Path) -> None:
-    """Figures 2 and 3: the digits 5 and 6."""
+    """Figures 2 and 3: the digits 5 and 6. The largest alphas close every gate, as they show."""
+    warnings.filterwarnings("ignore", ".* closed every gate")
     rows = np.isin(mnist["y"], (5, 6))
     X, y = mnist["X"][rows], mnist["y"][rows]
     alphas = np.geomspace(1e-5, 1e-1, 9)

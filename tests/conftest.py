@@ -1,8 +1,16 @@
 import matplotlib
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 matplotlib.use("agg")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def one_thread():
+    """The tests run in several processes, and their arrays are small."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture

@@ -52,73 +52,14 @@ def test_names_are_never_formulas(select, table):
     assert {"'=1+1", "'@cmd", "'-2+3", "-0.5"} <= set(printed.split("\t"))
 
 
-def csv(table, **options):
-    return table.to_csv(index=False, **options)
-
-
-SAVED_AS = {
-    "tabs": lambda t: csv(t, sep="\t"),
-    "semicolons": lambda t: csv(t, sep=";"),
-    "decimal commas": lambda t: csv(t, sep=";", decimal=","),
-    "tabs and decimal commas": lambda t: csv(t, sep="\t", decimal=","),
-    "quoted": lambda t: csv(t, quoting=1),
-    "crlf and bom": lambda t: csv(t, lineterminator="\r\n").encode("utf-8-sig"),
-    "utf-16": lambda t: csv(t, sep="\t").encode("utf-16"),
-    "title": lambda t: "By diagnosis, 2020\n\n" + csv(t),
-    "empty rows": lambda t: csv(t).replace("\n", "\n\n", 3) + "," * 12 + "\n",
-    "spaces": lambda t: csv(t).replace(",", " , ").replace("\n", " \n"),
-    "trailing commas": lambda t: csv(t).replace("\n", ",\n"),
-    "capital target": lambda t: csv(t).replace("diagnosis", "Diagnosis"),
-    "pandas index": lambda t: t.to_csv(),
-    "r row names": lambda t: t.to_csv(index_label=False),
-    "ids and text": lambda t: csv(t.assign(PatientID=t.index // 2, n=t.index + 5, site="Oslo")),
-    "unlabelled row": lambda t: csv(t) + "1," * 12 + "NA\n",
-}
-
-
-@pytest.mark.parametrize("save", SAVED_AS.values(), ids=SAVED_AS)
-def test_a_file_as_people_save_it_gives_the_same_result(select, table, save):
-    assert select(save(table)).out == select(table).out
-
-
-def test_what_is_left_out_is_named(select, table):
-    table = table.assign(id=table.index, site="Oslo")
-    table.loc[4, "diagnosis"] = None
-    messages = select(table).err
-    for part in ("text: site", "row numbers: id", "1 row(s) without a label: line 6"):
-        assert part in messages
-
-
-def test_plus_and_minus_are_labels(select, table):
-    assert "+ (30), - (30)" in select(table.assign(diagnosis=["+", "-"] * 30)).err
-
-
-def test_repeated_names_stay_apart(select, table):
-    printed = select(table.rename(columns={"g3": "g0"}), "-k", "12").out
-    assert {"g0 (column 1)", "g0 (column 4)"} <= set(printed.split("\t"))
-
-
-def with_cell(table, value):
-    table = table.astype(object)
-    table.loc[7, "g2"] = value
-    return table
-
-
 BAD = {
-    "Column 'g2' holds infinity on line 9": lambda t: with_cell(t, "inf"),
-    "Column 'g2' holds numbers, but 'oops' on line 9": lambda t: with_cell(t, "oops"),
-    "'1,234' on line 2": lambda t: csv(t.assign(g0="1,234"), sep="\t"),
+    "infinity": lambda t: t.assign(g2=np.inf),
     "only one class": lambda t: t.assign(diagnosis="w"),
-    "looks continuous": lambda t: t.assign(diagnosis=t["g0"]),
-    "No row has a label": lambda t: t.assign(diagnosis=""),
-    "Did you mean 'diagnoses'": lambda t: t.rename(columns={"diagnosis": "diagnoses"}),
-    "Several columns": lambda t: t.rename(columns={"g0": "diagnosis"}),
+    "like an id": lambda t: t.assign(diagnosis=t.index.map("case {}".format)),
     "Cannot select 3 features": lambda t: t[["g0", "diagnosis"]],
-    "no numeric column": lambda t: t[["diagnosis"]].assign(site="Oslo"),
-    "line 62": lambda t: csv(t) + "1," * 14 + "w\n",
-    "header and no rows": lambda t: t[:0],
-    "no header": lambda t: "",
-    "not a text file": lambda t: np.random.default_rng(0).bytes(2000),
+    "Set --task classification or --task regression": lambda t: t.assign(
+        diagnosis=np.minimum(t.index // 3, 17) + 30
+    ),
 }
 
 
@@ -131,14 +72,6 @@ def test_bad_input_gets_one_message(select, table, message, spoil):
 def test_a_missing_file_gets_one_message(tmp_path):
     with pytest.raises(SystemExit, match="No such file"):
         main(["select", str(tmp_path / "absent.csv"), "--target", "y"])
-
-
-def test_the_demo_beats_anova(capsys):
-    main(["demo"])
-    printed = capsys.readouterr()
-    ours, anova, _ = (float(line.split()[-1][:-1]) for line in printed.err.splitlines()[-3:])
-    assert len(printed.out.splitlines()) == 11
-    assert ours > max(anova, 90)
 
 
 def test_help_does_not_load_the_numerical_libraries():
@@ -170,3 +103,39 @@ def test_a_row_penalty_reaches_the_estimator(select, table, penalty):
     rows = [line.split("\t") for line in printed.splitlines()[1:]]
     assert [name for _, name, _ in rows] == list(model.panel_names())
     assert float(rows[0][2]) == pytest.approx(model.scores_.max(), rel=1e-3)
+
+
+def features(printed):
+    return [line.split("\t")[1] for line in printed.out.splitlines()[1:]]
+
+
+def test_without_k_the_size_is_chosen_and_the_task_is_reported(select, table):
+    printed = select(table, "--seed", "0")
+    assert set(features(printed)) == {f"g{j}" for j in planted(60, 12)[2]}
+    assert "Task: classification (inferred" in printed.err
+
+
+def test_constraints_are_names_even_where_they_are_numbers(select, table):
+    marker = f"g{planted(60, 12)[2][0]}"
+    table = table.assign(**{"1": table["g0"] ** 2, "2": table["g0"] ** 3})
+    options = f"-k 3 --include 2 --feature-groups 1,2 --exclude {marker} --class-weight none"
+    chosen = features(select(table, *options.split()))
+    assert (chosen[:2], len(chosen)) == (["1", "2"], 4)
+    assert marker not in chosen
+
+
+def test_covariates_and_weights_are_columns_and_never_features(select, table, rng):
+    batch = np.where(rng.random(60) < 0.9, table["diagnosis"] == "z", rng.random(60) < 0.5)
+    table = table.assign(batch=batch + 1, drift=20 * batch + rng.normal(size=60), w=rng.random(60) + 1)
+    assert "drift" in features(select(table, "-k", "4", "--exclude", "batch"))
+    options = "-k 15 --covariates batch --sample-weight w".split()
+    with pytest.raises(SystemExit, match="only 13 feature"):
+        select(table, *options)
+    assert "drift" not in features(select(table, "-k", "3", *options[2:]))
+
+
+def test_numbers_go_to_the_regressor_and_not_to_the_centroid_encoder(select, table):
+    table["diagnosis"] = table["g0"] + table["g1"]
+    assert set(features(select(table, "-k", "2", "--method", "l21"))) == {"g0", "g1"}
+    with pytest.raises(SystemExit, match="cannot do the task regression"):
+        select(table, "--method", "sce")

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import sparse
 
 from featsieve.engine.design import Design
 from featsieve.engine.sampling import Sampler
@@ -80,3 +81,19 @@ def test_rows_are_drawn_in_proportion_to_their_weights(rng):
 
 def test_a_draw_as_large_as_the_data_holds_every_row(rng):
     assert (np.sort(Sampler(np.ones(9), rng).draw(5, 9)) == np.arange(9)).all()
+
+
+@pytest.mark.parametrize("n_rows", [1, 7, 60, 5000])
+def test_a_sparse_table_is_standardised_as_its_dense_form_is(rng, n_rows):
+    X = rng.normal(rng.integers(-3, 4, 80), size=(n_rows, 80)).round(1)
+    X *= rng.random(X.shape) < np.geomspace(1e-4, 2, 80)
+    X[rng.random(X.shape) < 0.01] = np.nan
+    X[0, -5:], X[:, :3] = 1e9, [7, np.nan, 0]
+    scaled = design_of(sparse.csr_array(X)).rows(slice(0, n_rows))
+    np.testing.assert_allclose(scaled, standardised(X), atol=1e-5)
+
+
+def test_columns_that_differ_in_one_row_of_many_are_not_copies():
+    X = np.eye(5000, 3, -1)[:, [0, 1, 2, 1]]
+    distinct, spare = screen(design_of(X))
+    assert (distinct.tolist(), spare.tolist()) == ([0, 1, 2], [3])

@@ -9,7 +9,7 @@ from featsieve.engine.arrays import Backend
 from featsieve.engine.design import Design
 from featsieve.engine.fullbatch import FullBatch
 from featsieve.engine.gates import Gated
-from featsieve.engine.losses import CrossEntropy, SquaredError
+from featsieve.engine.losses import BinaryCrossEntropy, Cox, CrossEntropy, SquaredError
 from featsieve.engine.network import Network
 from featsieve.engine.objective import Objective
 from featsieve.engine.penalties import L1, L21, Frobenius, L21Minus2, MinusLength
@@ -117,3 +117,21 @@ def test_proximal_step_is_no_worse_than_brute_force(penalty, step, seed):
 def test_no_l21_2_threshold_empties_the_matrix():
     weights = np.array([[1.0, 0.0], [0.0, 2.0], [2.0, 0.0]])
     assert L21Minus2(1e6).prox(weights, 1).tolist() == [[0, 0], [0, 2], [0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("loss", "targets"),
+    [(BinaryCrossEntropy(), np.eye(6, 3)), (Cox(), np.array([[1.0, 2, 2, -2, -3, 4]]).T)],
+    ids=["labels", "survival"],
+)
+def test_the_gradients_of_the_other_losses_match_finite_differences(rng, loss, targets):
+    outputs = rng.normal(size=targets.shape)
+    slopes = finite_differences(
+        lambda flat: loss.values(flat.reshape(targets.shape), targets).sum(), outputs.ravel()
+    )
+    np.testing.assert_allclose(loss.gradient(outputs, targets).ravel(), slopes, atol=1e-6)
+
+
+def test_coxs_loss_is_the_partial_likelihood():
+    hazards, targets = np.array([[4.0], [2], [1], [1]]), np.array([[1.0], [-2], [2], [3]])
+    np.testing.assert_allclose(Cox().values(np.log(hazards), targets), np.log([8 / 4, 1, 4, 1]))

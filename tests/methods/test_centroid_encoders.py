@@ -5,7 +5,7 @@ from planted import planted, xor
 from sklearn.datasets import load_digits
 from sklearn.model_selection import GroupKFold
 
-from featsieve import CentroidEncoder, SparseCentroidEncoder, SparseCentroidEncoderCV
+from featsieve import CentroidEncoder, Sieve, SparseCentroidEncoder, SparseCentroidEncoderCV
 from featsieve.methods.sparse_centroid_encoder import elbow
 from featsieve.tasks.splits import held_out_splits
 
@@ -115,3 +115,27 @@ def test_the_embedding_takes_odd_columns(n_rows):
     X = np.hstack([X, X[:, :2], np.full((len(X), 2), [1, np.nan])])
     encoder = CentroidEncoder(random_state=0).fit(X[:n_rows], y[:n_rows])
     assert encoder.score(X[n_rows:], y[n_rows:]) > 0.8
+
+
+def test_the_centre_of_a_rare_class_is_its_true_mean(rng):
+    X, y = rng.normal(size=(400, 3)), np.arange(400) < 4
+    X[y, 0] += 100
+    X[0, 1] = np.nan
+    centres = SparseCentroidEncoder(max_iter=2, random_state=0).fit(X, y).centers_
+    np.testing.assert_allclose(centres, [X[~y].mean(0), np.nanmean(X[y], 0)])
+
+
+def test_an_alpha_that_closes_every_gate_is_reported():
+    with pytest.warns(UserWarning, match="closed every gate"):
+        SparseCentroidEncoder(3, alpha=10, random_state=0).fit(*planted(200, 100)[:2])
+
+
+def test_a_class_of_one_does_not_take_over_the_centroid_loss():
+    X, y, useful = planted(60, 1000)
+    y[np.flatnonzero(y == 3)[0]] = 4
+    assert set(Sieve(3, loss="centroid", random_state=0).fit(X, y).panel()) == set(useful)
+
+
+def test_the_encoder_is_scored_on_labels_of_any_type():
+    X, y, _ = planted(120, 6)
+    assert CentroidEncoder(random_state=0).fit(X[:60], y[:60] / 4).score(X[60:], y[60:] / 4) > 0.75

@@ -28,6 +28,9 @@ class Lazy(ABC):
     @abstractmethod
     def pieces(self, batches: Sequence[HostArray], columns: HostArray) -> Iterator[Piece]: ...
 
+    def __sizeof__(self) -> int:
+        return self.shape[0] * self.shape[1]  # Dask sends only once what looks large
+
 
 Table: TypeAlias = Piece | Lazy
 

@@ -1,6 +1,8 @@
 """Many fits on one table, through joblib."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -9,6 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 from featsieve.methods.progress import progress
 
+ATTEMPTS = 3
 Result = TypeVar("Result")
 
 
@@ -22,9 +25,22 @@ def repeat(
     shown: bool,
 ) -> list[Result]:
     """`work(data, job)` for each job. A cluster is sent `data` once, as it is the same object."""
-    calls = (delayed(_on_one_thread)(work, data, job) for job in jobs)
-    results = Parallel(n_jobs, return_as="generator")(calls)
-    return list(progress(results, len(jobs), title, shown=shown))
+    return list(progress(_results(work, data, jobs, n_jobs), len(jobs), title, shown=shown))
+
+
+def _results(
+    work: Callable[[Any, Any], Result], data: Any, jobs: Sequence[Any], n_jobs: int | None
+) -> Iterator[Result]:
+    done = 0
+    for _ in range(ATTEMPTS):
+        # Dask cancels the jobs if the worker that held the data dies. It is then sent again.
+        with suppress(CancelledError):
+            calls = (delayed(_on_one_thread)(work, data, job) for job in jobs[done:])
+            for result in Parallel(n_jobs, return_as="generator")(calls):
+                done += 1
+                yield result
+            return
+    raise ChildProcessError(f"The cluster lost its workers {ATTEMPTS} times. Is memory short?")
 
 
 def _on_one_thread(work: Callable[[Any, Any], Result], data: Any, job: Any) -> Result:

@@ -184,7 +184,7 @@ class Sieve(RankingSelector):
             trials = sifting.trials(self.cv, subjects, rng)
             shared: dict[str, Any] = {"n_jobs": self.n_jobs, "shown": self.verbose}
             folds = repeat(Sifting.held_out, sifting, trials, title="Choosing K", **shared)
-            self.cv_results_ = score_curve(folds, len(constraints.included))
+            self.cv_results_ = score_curve(folds, trials, len(constraints.included))
             size = smallest_good_size(self.cv_results_)
         sieved = np.array(sieve.dropped[::-1], dtype=int)
         self._store(constraints, sieved, _scores(np.array(sieve.costs)), spare, size)

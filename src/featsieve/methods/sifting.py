@@ -94,7 +94,7 @@ class Sifting:
         return tallies
 
     def __sizeof__(self) -> int:
-        return self.design.n_rows * self.design.width  # Dask shares what looks large
+        return self.design.n_rows * self.design.width  # Dask sends only once what looks large
 
 
 @dataclass(frozen=True)
@@ -122,9 +122,11 @@ class Trial:
         return cls(train, test, parts, np.random.default_rng(rng.integers(2**31)))
 
 
-def score_curve(folds: list[Scores], n_included: int) -> dict[str, HostArray]:
+def score_curve(folds: list[Scores], trials: list[Trial], n_included: int) -> dict[str, HostArray]:
     sizes = sorted(folds[0])
     means, errors = np.transpose([_best([fold[k] for fold in folds]) for k in sizes])
+    # A few rows that are all predicted well agree by luck: the error is one row's worth at least.
+    errors = np.fmax(errors, 1 / len(np.unique(np.concatenate([trial.test for trial in trials]))))
     return {"n_features": np.add(sizes, n_included), "mean_score": means, "std_error": errors}
 
 
@@ -135,6 +137,6 @@ def _best(folds: list[HostArray]) -> tuple[float, float]:
 
 def smallest_good_size(curve: dict[str, HostArray]) -> int:
     """The smallest size whose score is within a standard error of the best."""
-    scores, errors = np.nan_to_num(curve["mean_score"]), np.nan_to_num(curve["std_error"])
+    scores, errors = np.nan_to_num(curve["mean_score"]), curve["std_error"]
     best = scores.argmax()
-    return int(curve["n_features"][np.argmax(scores >= scores[best] - errors[best] - 1e-12)])
+    return int(curve["n_features"][np.argmax(scores >= scores[best] - errors[best])])

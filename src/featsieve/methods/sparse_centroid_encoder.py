@@ -130,7 +130,8 @@ class SparseCentroidEncoder(RankingSelector):
         for last in progress(iterates, max_iter + 1, "Closing gates", shown=self.verbose):
             costs.append((last.centroid_cost, last.l1_cost))
 
-        if alpha and data.design.width > 1 and abs(last.gates).max() < CLOSED:
+        closed = abs(last.gates).max() < CLOSED
+        if closed and alpha and alpha > 10 * default_alpha(data.design, classes):
             message = f'alpha={alpha:g} closed every gate, so the ranking is arbitrary. Try "auto".'
             warnings.warn(message, stacklevel=2)
         self.loss_curve_, self.penalty_curve_ = np.transpose(costs)

@@ -1,0 +1,133 @@
+"""From a file to scores, a report and predictions for the next cohort."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from planted import genes, interacting, planted
+
+from featsieve import load
+from featsieve.cli import main
+
+QUICK = "--folds 2 --jobs 1"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def command(line):
+        main(line.split())
+        printed = capsys.readouterr()
+        return pd.read_csv(io.StringIO(printed.out or "nothing"), sep="\t"), printed.err
+
+    return command
+
+
+@pytest.fixture
+def cohorts(run):
+    X, y, _ = planted(120, 12)
+    table = genes(X).assign(kind=np.array(list("wxyz"))[y])
+    table[:60].to_csv("first.csv", index=False)
+    table[60:].to_csv("second.csv", index=False)
+    return table[:60], table[60:]
+
+
+def test_select_writes_a_model_that_apply_and_evaluate_use(run, cohorts, tmp_path):
+    select = f"select first.csv -t kind -k 3 --out out --resamples 2 {QUICK}"
+    panel, _ = run(select)
+    assert pd.read_csv("out/panel.csv")["feature"].tolist() == panel["feature"].tolist()
+    assert pd.read_csv("out/ranking.csv")["rank"].tolist() == list(range(1, 13))
+    assert len(list((tmp_path / "out").iterdir())) == 5
+    assert run("select first.csv -t kind -k 3")[0].equals(panel)
+
+    cohorts[1][panel["feature"][::-1]].to_csv("assay.csv", index=False)
+    predicted, _ = run("apply out assay.csv")
+    assert np.mean(predicted["prediction"] == cohorts[1]["kind"].to_numpy()) > 0.85
+    np.testing.assert_allclose(predicted.filter(like="P(").sum(axis=1), 1, atol=1e-3)
+    run("apply out/model.featsieve second.csv --subset --out subset.csv")
+    np.testing.assert_allclose(pd.read_csv("subset.csv").iloc[:, 1:], cohorts[1][panel["feature"]])
+    assert "trained on 60 of these" in run("apply out first.csv")[1]
+
+    assert run(f"evaluate second.csv -t kind --model out/model.featsieve {QUICK}")[0]["score"][0] > 0.85
+    cohorts[1].drop(columns=panel["feature"][0]).to_csv("short.csv", index=False)
+    for line, message in {
+        "evaluate first.csv -t kind --model out/model.featsieve": "trained on 60 of these",
+        "apply out short.csv": panel["feature"][0],
+        "apply first.csv second.csv": "not a featsieve model",
+        "apply out second.csv --out subset.csv": "--force",
+        select: "--force",
+        "select first.csv -t kind --out first.csv/out": "needs a folder",
+        "select first.csv": "--target",
+    }.items():
+        with pytest.raises(SystemExit, match=message):
+            run(line)
+    run(select.replace("-k 3", "-k 2 --force"))
+    assert len(load("out/model.featsieve").panel_names_) == 2
+
+
+def test_on_noise_the_command_says_that_nothing_beats_chance(run, rng):
+    genes(rng.normal(size=(40, 100))).assign(kind=["a", "b"] * 20).to_csv("noise.csv", index=False)
+    scores, messages = run("evaluate noise.csv -t kind -k 2 10 --baselines anova --jobs 1")
+    assert set(zip(scores["method"], scores["k"], strict=True)) == {
+        (method, k) for method in ("sieve", "anova") for k in (2, 10)
+    }
+    assert "No panel beats chance" in messages
+
+
+def test_replicates_stop_a_scored_run_until_a_flag_settles_them(run, rng):
+    mouse = np.arange(80) // 5
+    X = rng.normal(size=(16, 30))[mouse] + 0.1 * rng.normal(size=(80, 30))
+    ids = [f"{300 + m}_{row % 5 + 1}" for row, m in enumerate(mouse)]
+    genes(X).assign(MouseID=ids, kind=mouse % 2).to_csv("mice.csv", index=False)
+    command = f"evaluate mice.csv -t kind -k 5 --baselines random {QUICK}"
+    with pytest.raises(SystemExit, match=r"16 subjects.*--groups MouseID.*--independent"):
+        run(command)
+    with pytest.raises(SystemExit, match="group of its own"):
+        run(f"{command} --groups MouseID")
+    assert run(f"{command} --independent")[0]["score"][0] > 0.9
+    assert "No panel beats" in run(f"{command} --groups MouseID --group-pattern (.*)_")[1]
+
+
+def test_time_ordered_splits_expose_a_link_that_does_not_last(run, rng):
+    days = rng.permutation(300)
+    X = rng.normal(size=(300, 3))
+    table = genes(X).assign(kind=(X[:, 0] > 0) ^ (days >= 100))
+    table["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")
+    table.to_csv("drift.csv", index=False)
+    command = f"evaluate drift.csv -t kind --panel g0 --baselines random {QUICK}"
+    assert run(f"{command} --time day")[0]["score"][0] < 0.45 < run(command)[0]["score"][0]
+
+
+def test_raw_counts_are_normalised_and_the_model_repeats_it(run, rng):
+    kind = np.arange(40) % 2
+    rates = rng.uniform(20, 200, (300, 1)) * rng.uniform(1, 10, 40)
+    rates[0] *= 1 + 3 * kind
+    names, samples = [f"gene{j}" for j in range(300)], [f"s{j}" for j in range(40)]
+    counts = pd.DataFrame(rng.poisson(rates), names, samples).rename_axis("gene")
+    counts.to_csv("counts.csv")
+    pd.DataFrame({"sample": samples, "kind": kind}).to_csv("sheet.csv", index=False)
+    select = "select counts.csv --labels sheet.csv -t kind -k 1"
+    assert "normalised by library size" in run(select)[1]
+    assert "normalised" not in run(f"{select} --normalize none")[1]
+    run(f"{select} --reference gene7 --reference gene8 --out out --resamples 0 {QUICK}")
+    (5 * counts.loc[["gene8", "gene0", "gene7"]]).to_csv("assay.csv")
+    predicted, _ = run("apply out assay.csv")
+    assert (predicted["sample"].tolist(), predicted["prediction"].tolist()) == (samples, list(kind))
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "columns"),
+    [
+        ("survival", "--task survival", ["log hazard"]),
+        ("outputs", "", ["predicted a", "predicted b"]),
+        ("multilabel", "", ["predicted a", "predicted b", "P(a)", "P(b)"]),
+    ],
+)
+def test_other_targets_from_file_to_prediction(run, kind, options, columns):
+    X, y = interacting(kind, 300, 6)
+    genes(X).assign(a=y[:, 0] * 1, b=y[:, 1] * 1).to_csv("data.csv", index=False)
+    panel, _ = run(f"select data.csv -t a -t b -k 3 {options} --out out --resamples 0 {QUICK}")
+    assert set(panel["feature"]) == {"g0", "g1", "g2"}
+    assert list(run("apply out data.csv")[0].columns) == ["sample", *columns]

@@ -1,0 +1,24 @@
+import pandas as pd
+import pytest
+
+from featsieve.io.writing import delimited, staged
+
+
+def test_text_that_a_spreadsheet_would_run_stays_text():
+    cells = ["=1+1", "+A1", "-2+3", "@SUM(1)", " =1", "-1.5", "HLA-A"]
+    lines = delimited(pd.DataFrame({"=name": cells, "value": -1.0})).splitlines()
+    expected = ["'=name", *(f"'{cell}" for cell in cells[:5]), *cells[5:]]
+    assert [line.split(",")[0] for line in lines] == expected
+    assert lines[1].endswith(",-1.0")
+
+
+def test_an_interruption_leaves_the_folder_as_it_was(tmp_path):
+    def interrupted():
+        with staged(tmp_path) as scratch:
+            (scratch / "panel.csv").write_text("half")
+            raise KeyboardInterrupt
+
+    (tmp_path / "panel.csv").write_text("earlier")
+    with pytest.raises(KeyboardInterrupt):
+        interrupted()
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("panel.csv", "earlier")]

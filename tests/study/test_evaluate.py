@@ -1,0 +1,172 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from planted import genes, interacting, modules, planted
+from scipy import sparse, stats
+from sklearn import metrics
+from sklearn.feature_selection import RFE, SelectKBest
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import LeaveOneOut, StratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
+
+import featsieve
+from featsieve import PanelModel, Sieve, SparseCentroidEncoder
+from featsieve.tasks.scores import concordant_pairs, explained, ordered_pairs, recalls
+
+EVERY_BASELINE = ["all", "random", "anova", "l1", "rfe", "forest"]
+
+
+def evaluate(*data, **settings):
+    return featsieve.evaluate(*data, **{"n_jobs": 1, "random_state": 0, "cv": 3} | settings)
+
+
+def scores(result):
+    main = result.summary[result.summary["metric"] == result.headline["metric"]]
+    return main.set_index(["method", "k"])["score"].sort_index()
+
+
+def test_the_default_result_is_tidy_with_baselines_and_a_nested_size():
+    X, y, _ = planted(90, 60)
+    result = evaluate(Sieve(), X, y)
+    assert isinstance(result, pd.DataFrame)
+    assert list(result.columns) == ["method", "k", "fold", "metric", "score"]
+    assert sorted(set(result.query("method == 'Sieve'")["k"])) == [1, 2, 5, 10, 20, 50]
+    assert result.headline[["method", "k"]].tolist() == ["Sieve, auto K", 3]
+    assert scores(result)["Sieve", 1] < 0.7 < 0.9 < result.headline["score"]
+    assert scores(result)["random, auto K", 3] < 0.6 < scores(result)["anova, auto K", 3]
+    assert result.beats_chance
+    assert pickle.loads(pickle.dumps(result)).verdict == result.verdict
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_scores_chance(seed):
+    X, y = np.random.default_rng(seed).normal(size=(60, 2000)), np.arange(60) % 2
+    result = evaluate(Sieve(10), X, y, ks=[2, 50], cv=5, baselines=["anova"])
+    assert result.headline["low"] < 0.5 < result.headline["high"]
+    assert scores(result).max() < 0.72
+    assert result.verdict == "No panel beats chance, allowing for the 3 that were tried."
+
+
+def test_folds_match_a_scikit_learn_pipeline_and_the_interval_is_nadeau_and_bengios():
+    X, y, _ = planted(200, 30, shift=1)
+    cv, model = StratifiedKFold(4), LogisticRegression()
+    result = evaluate(
+        SelectKBest(), X, y, ks=[4], cv=cv, estimator=model, scoring="neg_log_loss", baselines=[]
+    )
+    pipeline = make_pipeline(StandardScaler(), SelectKBest(k=4), model)
+    folds = cross_val_score(pipeline, X, y, cv=cv, scoring="neg_log_loss")
+    np.testing.assert_allclose(result["score"], folds, atol=1e-6)
+    reach = stats.t.ppf(0.975, 3) * folds.std(ddof=1) * np.sqrt(1 / 4 + 1 / 3)
+    expected = [folds.mean() - reach, folds.mean() + reach, np.log(1 / 4)]
+    np.testing.assert_allclose(
+        list(result.headline[["low", "high", "chance"]]), expected, atol=1e-3
+    )
+
+
+def test_the_scores_are_the_textbook_ones(rng):
+    y, guess, risk = rng.integers(3, size=50), rng.integers(3, size=50), rng.normal(size=(50, 1))
+    assert recalls(y, guess, 4).score == pytest.approx(metrics.balanced_accuracy_score(y, guess))
+    auc = metrics.roc_auc_score(y == 1, risk.round())
+    assert ordered_pairs(y[:, None] == 1, risk.round()).score == pytest.approx(auc)
+    assert explained(y[:, None], risk, y.mean()).score == pytest.approx(metrics.r2_score(y, risk))
+    times, events = np.array([1, 2, 2, 3]), np.array([True, True, False, True])
+    assert concordant_pairs(times, events, np.array([5, 1, 1, 9])).score == 2.5 / 5
+
+
+def test_a_perfect_score_on_few_samples_is_not_certain():
+    X, y, useful = planted(12, shift=30)
+    headline = evaluate(list(useful), X, y, baselines=[]).headline
+    assert (headline["score"], headline["low"]) == (1, pytest.approx(0.7575, abs=1e-4))
+
+
+def test_leaving_one_out_does_not_reward_guessing_the_majority(rng):
+    X, y = rng.normal(size=(30, 2)), np.arange(30) < 5
+    model = LogisticRegression(C=1e-6)
+    result = evaluate([0], X, y, cv=LeaveOneOut(), estimator=model, baselines=[])
+    assert result.headline["score"] == 0.5
+
+
+def test_replicates_flatter_unless_they_are_grouped(rng):
+    subject = np.arange(120) // 6
+    X, y = rng.normal(size=(20, 100))[subject] + 0.1 * rng.normal(size=(120, 100)), subject % 2
+    assert evaluate(Sieve(5), X, y, ks=[5], baselines=[]).headline["score"] > 0.95
+    assert not evaluate(Sieve(5), X, y, ks=[5], baselines=[], groups=subject).beats_chance
+
+
+@pytest.mark.parametrize(
+    ("kind", "metric", "least"),
+    [("outputs", "r2", 0.7), ("multilabel", "roc_auc", 0.9), ("survival", "concordance", 0.7)],
+)
+def test_every_target_has_its_score_and_baselines(kind, metric, least):
+    sieve = Sieve(3, task="survival" if kind == "survival" else None)
+    result = evaluate(sieve, *interacting(kind, 600, 12), ks=[3], cv=2, baselines=EVERY_BASELINE)
+    assert result.headline["metric"] == metric
+    assert result.headline["score"] > least > scores(result)["anova", 3]
+    assert set(result["method"]) == {"Sieve", *EVERY_BASELINE}
+
+
+def test_without_a_target_only_the_rest_is_scored(rng):
+    sieve = Sieve(4, task="unsupervised")
+    assert evaluate(sieve, modules(), ks=[4]).headline["low"] > 0.1
+    assert not evaluate(sieve, rng.normal(size=(200, 8)), ks=[4]).beats_chance
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("numbers", [False, True])
+def test_every_baseline_finds_plain_markers_despite_gaps_and_constants(store, numbers):
+    X, y, useful = planted(120, 20)
+    y, model = (X[:, useful].sum(axis=1), Ridge()) if numbers else (y, LinearSVC())
+    X = np.column_stack([X, np.ones(120)])
+    X[0, :5] = np.nan
+    result = evaluate(list(useful), store(X), y, cv=2, estimator=model, baselines=EVERY_BASELINE)
+    assert scores(result).drop("random").min() > 0.85
+
+
+def test_several_contenders_are_told_apart_and_names_hold_in_every_fold():
+    X, y, useful = planted(80, 12)
+    frame = genes(X).assign(leak=y)
+    contenders = [
+        Sieve(3, exclude=["leak", f"g{useful[0]}"]),
+        SparseCentroidEncoder(3, max_iter=5),
+        RFE(LogisticRegression(), n_features_to_select=3),
+        [f"g{j}" for j in useful],
+    ]
+    found = scores(evaluate(contenders, frame, y, ks=[3], baselines=["anova"]))
+    assert max(found["Sieve", 3], found["anova", 3]) < 0.85 < found["panel", 3]
+    assert {"SparseCentroidEncoder", "RFE, auto K"} < set(found.index.levels[0])
+
+
+def test_a_saved_model_is_refused_on_its_training_rows_and_scored_on_others():
+    X, y, _ = planted(160, 12)
+    frame = genes(X)
+    model = PanelModel(Sieve(3), random_state=0).fit(frame[:80], y[:80])
+    for seen in (frame[79:], frame[79:][model.panel_names_].astype("float32")):
+        with pytest.raises(ValueError, match="trained on 1 of these 81 rows"):
+            evaluate(model, seen, y[79:])
+    result = evaluate(model, frame[80:].iloc[:, ::-1], y[80:], baselines=[])
+    expected = metrics.balanced_accuracy_score(y[80:], model.predict(frame[80:]))
+    assert result.headline["score"] == pytest.approx(expected)
+
+
+def test_new_rows_of_a_few_discrete_values_are_not_taken_for_training_rows(rng):
+    X = rng.integers(2, size=(200, 6))
+    model = PanelModel(Sieve(2), random_state=0).fit(X[:100], X[:100, 0])
+    assert [model.count_training_rows(part) for part in (X[:100], X[100:])] == [100, 0]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"ks": [41]}, "Cannot select 41"),
+        ({"baselines": ["lasso"]}, "Each of baselines"),
+        ({"groups": np.sort(np.arange(40) % 2)}, "No rows can be held out"),
+        ({"cv": 1}, "2 or more folds"),
+    ],
+)
+def test_impossible_requests_are_named(settings, message):
+    with pytest.raises(ValueError, match=message):
+        evaluate(Sieve(2), planted(40)[0], np.arange(40) < 20, **settings)

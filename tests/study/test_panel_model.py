@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from planted import genes, planted
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+
+from featsieve import PanelModel, Sieve, evaluate
+from featsieve.engine.tables import OnDisk, dense, read
+from featsieve.study.normalisation import normalised
+
+
+@pytest.fixture
+def counts(rng):
+    """Gene 0 is higher in the second class, whose samples were also sequenced less deeply."""
+    y = np.arange(120) % 2
+    rates = np.full((120, 30), 50.0) * rng.uniform(1, 10, (120, 1)) / (1 + y[:, None])
+    rates[:, 0] *= 1 + y
+    return genes(rng.poisson(rates)), y
+
+
+@pytest.mark.parametrize("estimator", [None, LogisticRegression()])
+def test_columns_are_found_by_name_and_only_the_panel_is_needed(estimator):
+    X, y, useful = planted(200, 12)
+    frame, labels = genes(X), np.array(["z", "y", "b", "a"])[y]
+    model = PanelModel(Sieve(3), estimator, random_state=0).fit(frame[:100], labels[:100])
+    assert set(model.required_names_) == {f"g{j}" for j in useful}
+    new = frame[100:][model.panel_names_[::-1]].assign(note="text")
+    np.testing.assert_array_equal(model.predict(new), model.predict(frame[100:]))
+    assert np.mean(model.predict(new) == labels[100:]) > 0.9
+    assert model.classes_.tolist() == ["a", "b", "y", "z"]
+    np.testing.assert_array_equal(
+        model.classes_[model.predict_proba(new).argmax(1)], model.predict(new)
+    )
+    with pytest.raises(ValueError, match=f"lacks 1 of the model's columns: g{useful[0]}"):
+        model.predict(new.drop(columns=f"g{useful[0]}"))
+
+
+def test_library_size_normalisation_is_repeated_and_needs_every_gene(counts):
+    X, y = counts
+    model = PanelModel(Sieve(1), normalize="library", random_state=0).fit(X, y)
+    assert model.panel_names_ == ["g0"]
+    expected = np.log1p(X["g0"] / X.sum(axis=1) * X.sum(axis=1).median())
+    np.testing.assert_allclose(model.transform(7 * X[:5])["g0"], expected[:5], rtol=1e-6)
+    with pytest.raises(ValueError, match="lacks 29"):
+        model.predict(X[["g0"]])
+
+
+def test_reference_genes_are_all_that_a_targeted_assay_needs(counts):
+    X, y = counts
+    model = PanelModel(Sieve(1), normalize=["g7", "g9"], random_state=0).fit(X, y)
+    assert model.required_names_.tolist() == ["g0", "g7", "g9"]
+    assert np.mean(model.predict(3 * X[["g9", "g0", "g7"]]) == y) > 0.95
+    settings = {"baselines": [], "n_jobs": 1, "random_state": 0, "cv": 2}
+    raw, scaled = (evaluate(["g0"], X, y, normalize=n, **settings) for n in (None, ["g7", "g9"]))
+    assert raw.headline["score"] < 0.7 < 0.95 < scaled.headline["score"]
+
+
+@pytest.mark.parametrize("store", [sparse.csr_array, OnDisk])
+@pytest.mark.parametrize("normalize", ["library", [3, 4]])
+def test_normalisation_does_not_depend_on_storage_and_leaves_the_counts_alone(
+    rng, store, normalize
+):
+    X = rng.poisson(1, (30, 8))
+    X[0] = 0
+    table = store(X.copy())
+    logged = dense(read(normalised(table, normalize, None)))
+    np.testing.assert_allclose(logged, normalised(X, normalize, None), rtol=1e-6)
+    assert not logged[0].any()
+    np.testing.assert_array_equal(dense(read(table)), X)
+
+
+def test_negative_values_are_not_counts():
+    with pytest.raises(ValueError, match="negative values"):
+        PanelModel(normalize="library").fit(*planted(40)[:2])
