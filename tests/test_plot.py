@@ -1,13 +1,17 @@
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot as plt
 from planted import planted
+from sklearn.model_selection import RepeatedKFold
 
 from featsieve import (
     CentroidEncoder,
+    Sieve,
     SparseCentroidEncoder,
     SparseCentroidEncoderCV,
     SparseMLPClassifier,
+    evaluate,
     plot,
 )
 
@@ -29,6 +33,22 @@ def search():
     return SparseCentroidEncoderCV(3, cv=2, random_state=0, **grid).fit(X, Y)
 
 
+def evaluated(y, task="classification"):
+    """Every row is held out twice, as it is by default in a small study."""
+    folds = RepeatedKFold(n_splits=2, n_repeats=2, random_state=0)
+    options = {"ks": [1, 3], "baselines": ["all", "random"] * (task == "classification")}
+    return evaluate(Sieve(3, task=task), X, y, cv=folds, n_jobs=1, random_state=0, **options)
+
+
+@pytest.fixture(scope="module")
+def evaluation():
+    return evaluated(Y)
+
+
+def legend_of(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
 def test_gates_are_sorted_with_the_elbow_marked(search):
     ax = plt.subplot()
     assert plot.gates(search, ax=ax) is ax
@@ -45,6 +65,15 @@ def test_tuning_curves_show_the_search_results(search):
     assert max(plot.accuracy_by_alpha(search).lines[0].get_ydata()) == 100 * search.best_score_
     best = 100 * results["mean_score"].reshape(2, 2).max(axis=1)
     assert list(plot.accuracy_by_centers(search).lines[0].get_ydata()) == list(best)
+
+
+@pytest.mark.parametrize("draw", [plot.costs_by_alpha, plot.accuracy_by_alpha])
+@pytest.mark.parametrize("alphas", [[0], [0, 0.01]])
+def test_an_alpha_of_zero_stays_on_the_axis(draw, alphas):
+    grid = {"alphas": alphas, "n_centers": [1], "hidden_layer_sizes": [[4]]}
+    ax = draw(SparseCentroidEncoderCV(3, cv=2, random_state=0, **grid).fit(X, Y))
+    assert [tick.get_text() for tick in ax.get_xticklabels()] == list(map(str, alphas))
+    assert ax.get_xlim()[0] < 0 <= max(alphas) < ax.get_xlim()[1]
 
 
 def test_pixels_are_marked_in_their_places(search):
@@ -65,8 +94,15 @@ def test_the_embedding_keeps_labels_as_text(n_components):
     names = np.array([r"$\oops$", "_hidden", "a", "b"])
     encoder = CentroidEncoder(n_components, random_state=0).fit(X, names[Y])
     ax = plot.embedding(encoder, X, names[Y])
-    assert [text.get_text() for text in ax.get_legend().get_texts()] == list(names)
+    assert legend_of(ax) == list(names)
     assert [len(points.get_xdata()) for points in ax.lines] == [20] * 4
+    ax.figure.canvas.draw()
+    assert ax.get_legend().get_window_extent().x1 <= ax.figure.bbox.x1
+
+
+def test_the_embedding_refuses_labels_of_another_length():
+    with pytest.raises(ValueError, match="X has 80 samples, and y has 79 labels"):
+        plot.embedding(CentroidEncoder(random_state=0).fit(X, Y), X, Y[1:])
 
 
 def test_the_path_shows_errors_widths_and_the_choice():
@@ -77,3 +113,66 @@ def test_the_path_shows_errors_widths_and_the_choice():
     assert list(counts.lines[0].get_ydata()) == list(model.path_["n_features"])
     with pytest.raises(ValueError, match="has a path"):
         plot.path(SparseMLPClassifier(alpha=0.01).fit(X, Y))
+
+
+def test_score_by_k_draws_the_summary(evaluation):
+    ax, scores = plot.score_by_k(evaluation), evaluation.summary.groupby("method")["score"]
+    sieve, random, everything, chance, star = (list(line.get_ydata()) for line in ax.lines)
+    assert (sieve, random) == (list(scores.get_group("Sieve")), list(scores.get_group("random")))
+    assert (everything[0], chance[0]) == (scores.get_group("all").item(), 0.25)
+    assert star == [evaluation.headline["score"]]
+    assert legend_of(ax)[:3] == ["Sieve", "its 95% interval", "random features"]
+    with pytest.raises(ValueError, match="metric must be one of"):
+        plot.score_by_k(evaluation, metric="r2")
+
+
+def test_the_confusion_matrix_agrees_with_the_score(evaluation):
+    ax = plot.confusion(evaluation, Y)
+    assert np.diag(ax.images[0].get_array()).mean() == pytest.approx(evaluation.headline["score"])
+    assert sum(int(text.get_text()) for text in ax.texts) == 2 * len(Y)
+
+
+def test_predictions_need_their_own_target(evaluation):
+    with pytest.raises(ValueError, match="y has 79 rows"):
+        plot.confusion(evaluation, Y[1:])
+    with pytest.raises(ValueError, match="for survival, and the evaluation is of classification"):
+        plot.survival(evaluation, Y)
+
+
+def test_each_sample_is_predicted_once_for_the_chosen_output():
+    y = pd.DataFrame({"a": X[:, USEFUL[0]], r"$\b$": 100 * X[:, USEFUL[1]]})
+    ax = plot.predicted(evaluated(y, "regression"), y, output=1)
+    observed, guesses = ax.lines[0].get_data()
+    assert list(observed) == list(y[r"$\b$"])
+    assert np.std(guesses - observed) < 0.3 * np.std(observed)
+    assert ax.get_title() == r"$\b$"
+
+
+def test_roc_curves_name_their_labels_and_skip_one_that_never_occurs():
+    y = pd.DataFrame({"_first": Y == 0, "never": Y == 9, "second": Y == 1}).astype(int)
+    evaluation = evaluated(y, "multilabel")
+    *labels, _ = legend_of(plot.roc(evaluation, y))
+    assert [label.split()[0] for label in labels] == ["_first", "second"]
+    areas = [float(label[-5:-1]) for label in labels]
+    assert np.mean(areas) == pytest.approx(evaluation.headline["score"], abs=0.005)
+
+
+def test_the_higher_risk_half_fails_sooner():
+    y = np.column_stack([np.exp(-X[:, 0]), np.arange(len(X)) % 8 > 0])
+    lower, higher = plot.survival(evaluated(y, "survival"), y).lines
+    lower_median, higher_median = (
+        line.get_xdata()[np.argmax(line.get_ydata() <= 0.5)] for line in (lower, higher)
+    )
+    assert higher_median < np.median(y[:, 0]) < lower_median
+
+
+def test_a_heat_map_of_many_rows_is_small_and_shows_a_rare_class(rng):
+    y = np.where(np.arange(100_000) % 1000, "common", "rare")
+    panel = pd.DataFrame(rng.normal(size=(len(y), 2)), columns=["noise", "x" * 99 + "end"])
+    panel.iloc[y == "rare", 1] += 3
+    ax = plot.heatmap(panel, y)
+    means = ax.images[0].get_array().reshape(2, 2, 360).mean(axis=2)
+    np.testing.assert_allclose(means, [[0, 0], [0, 3]], atol=0.3)
+    assert ax.get_yticklabels()[1].get_text() == "x" * 14 + "…" + "x" * 10 + "end"
+    with pytest.raises(ValueError, match="100000 samples, and y has 3 labels"):
+        plot.heatmap(panel, y[:3])

@@ -15,8 +15,8 @@ def pixels(
     """Mark the best `k` pixels by score, on a 2-D image whose rows were flattened into X."""
     panel = selector.panel(k)
     ax, (x, y) = _backdrop(ax, image, selector)
-    marks = ax.scatter(x[panel], y[panel], c=selector.scores_[panel], cmap="Blues", vmin=0, s=22)
-    marks.set(edgecolor=BLUE, linewidth=0.6)
+    marks = ax.scatter(x[panel], y[panel], _mark_area(image), selector.scores_[panel], vmin=0)
+    marks.set(cmap="Blues", edgecolor=BLUE, linewidth=0.6)
     ax.figure.colorbar(marks, ax=ax, label="score", shrink=0.8)
     ax.set_title(f"{len(panel)} pixels")
     return ax
@@ -38,12 +38,15 @@ def overlap(
         (a - b, "first only", ORANGE, "^"),
         (b - a, "second only", GREEN, "s"),
     ):
-        where = sorted(chosen)
-        ax.scatter(
-            x[where], y[where], color=colour, marker=marker, s=22, label=f"{label} ({len(chosen)})"
-        )
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, frameon=False)
+        where, counted = sorted(chosen), f"{label} ({len(chosen)})"
+        ax.scatter(x[where], y[where], _mark_area(image), colour, marker=marker, label=counted)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False)
     return ax
+
+
+def _mark_area(image: ArrayLike) -> float:
+    """About a pixel of the image, within what can be seen and what fits a legend."""
+    return float(np.clip(170 / max(np.shape(image)), 3, 11) ** 2)
 
 
 def _backdrop(

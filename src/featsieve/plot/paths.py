@@ -1,6 +1,7 @@
 """The path of a sparse network."""
 
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 from sklearn.utils.validation import check_is_fitted
 
 from featsieve.methods.sparse_mlp import SparseMLP
@@ -20,6 +21,9 @@ def path(model: SparseMLP, *, ax: Axes | None = None) -> Axes:
     counts = ax.twinx()
     counts.plot(alphas, model.path_["n_features"], ":", color=GREY, label="features")
     counts.set(yscale="log", ylabel="features left")
+    counts.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    counts.yaxis.set_major_formatter("{x:g}")
+    counts.minorticks_off()
     handles = [*ax.lines, *counts.lines]
     ax.legend(handles=handles, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
     return ax

@@ -60,7 +60,9 @@ def predicted(
     ax.plot(observed, guesses, "o", color=BLUE, ms=size, mew=0, alpha=alpha, rasterized=many)
     ax.axline((observed.mean(),) * 2, slope=1, color=GREY, linestyle=":")
     ax.set_title(shortened(output_names(y)[output]), parse_math=False, size="medium")
-    ax.set(xlabel="observed", ylabel="predicted")
+    ends = (*ax.get_xlim(), *ax.get_ylim())
+    span = min(ends), max(ends)
+    ax.set(xlabel="observed", ylabel="predicted", xlim=span, ylim=span, aspect="equal")
     return ax
 
 
@@ -99,9 +101,9 @@ def survival(evaluation: Evaluation, y: ArrayLike, *, ax: Axes | None = None) ->
     for half, name, colour, dashes in zip(
         halves, ("lower", "higher"), (BLUE, RED), DASHES, strict=False
     ):
-        label = f"{name} risk: {len(half):,} samples, {target.events[half].sum():,} events"
+        label = f"{name} risk\n{len(half):,} samples\n{target.events[half].sum():,} events"
         _kaplan_meier(ax, target.of_rows(half), color=colour, linestyle=dashes, label=label)
-    side_legend(ax, *ax.get_legend_handles_labels())
+    side_legend(ax, *ax.get_legend_handles_labels(), labelspacing=1.5)
     ax.set(xlabel="time", ylabel="share without the event", ylim=(0, 1.03), xlim=(0, None))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     return ax

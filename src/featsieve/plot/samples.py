@@ -27,7 +27,7 @@ def embedding(
     codes, labels = pd.factorize(np.asarray(y), sort=True, use_na_sentinel=False)
     if len(codes) != len(points):
         raise ValueError(f"X has {len(points)} samples, and y has {len(codes)} labels.")
-    size = float(np.clip(70 / len(points) ** 0.5, 2, 5))
+    size = float(np.clip(90 / len(points) ** 0.5, 2, 7))
     # The two cycles have no common factor, so 42 classes each get their own pair.
     styles = zip(range(len(labels)), cycle(COLOURS), cycle(MARKERS))
     handles = [
@@ -38,6 +38,8 @@ def embedding(
         handle.set_rasterized(len(points) > VECTOR_POINTS)
     if len(labels) <= len(COLOURS) * len(MARKERS):
         side_legend(ax, handles, map(shortened, labels), markerscale=6 / size)
+    if ax.name == "3d":
+        ax.set_box_aspect(None, zoom=0.85)  # type: ignore[call-arg]  # room for the third label
     ax.set(
         **{f"{axis}label": f"component {n}" for n, axis in enumerate("xyz"[: points.shape[1]], 1)}
     )

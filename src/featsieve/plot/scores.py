@@ -40,6 +40,8 @@ def score_by_k(
     entries["automatic size" if own_size else "chosen size"] = _star(ax, chosen.iloc[0])
     side_legend(ax, list(entries.values()), entries)
     _label_axes(ax, sorted(set(sized["k"])), metric)
+    if metric == "r2":  # which has no floor, so that one bad fit could flatten the rest
+        ax.set_ylim(bottom=max(ax.get_ylim()[0], min(0, chosen["score"].iloc[0]) - 0.5))
     return ax
 
 

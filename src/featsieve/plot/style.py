@@ -24,7 +24,7 @@ def axes(ax: Axes | None, projection: str | None = None) -> Axes:
         return ax
     from matplotlib import pyplot as plt  # not for callers who bring their own figure
 
-    return plt.figure(layout="constrained").add_subplot(projection=projection)
+    return plt.figure(layout="compressed").add_subplot(projection=projection)
 
 
 def shortened(name: object) -> str:
@@ -42,9 +42,10 @@ def name_ticks(axis: Axis, names: Iterable[object]) -> None:
     crowded = len(texts) * (1 + max(map(len, texts))) > (80 if len(texts) > 20 else 50)
     slant: dict[str, Any] = {}
     if crowded and axis is axis.axes.xaxis:
-        slant = {"rotation": 40 if len(texts) <= 20 else 90, "rotation_mode": "xtick"}
+        angle = 40 if len(texts) <= 20 else 90
+        slant = {"rotation": angle, "rotation_mode": "anchor", "ha": "right", "va": "center"}
     axis.set_ticks(range(0, len(texts), step), texts[::step], parse_math=False, size=9, **slant)
-    axis.set_tick_params(length=0)
+    axis.set_tick_params(length=0, pad=6)
 
 
 def side_legend(ax: Axes, handles: Sequence[Artist], labels: Iterable[str], **options: Any) -> None:
@@ -53,7 +54,7 @@ def side_legend(ax: Axes, handles: Sequence[Artist], labels: Iterable[str], **op
         handles,
         [""] * len(handles),  # a label that starts with _ would hide its entry
         loc="center left",
-        bbox_to_anchor=(1.15 if ax.name == "3d" else 1, 0.5),
+        bbox_to_anchor=(1, 0.5),
         ncols=-(-len(handles) // LEGEND_ROWS),
         frameon=False,
         **options,

@@ -50,7 +50,7 @@ def accuracy_by_centers(search: SparseCentroidEncoderCV, *, ax: Axes | None = No
     ax, rows = axes(ax), _results(search)
     best = rows.loc[rows.groupby("n_centers", sort=False)["mean_score"].idxmax()]
     _draw_accuracy(ax, best["n_centers"], best)
-    ax.set(xlabel="centres a class")
+    ax.set(xlabel="centres per class")
     return ax
 
 

@@ -38,7 +38,10 @@ def heatmap(panel: pd.DataFrame, y: ArrayLike | None = None, *, ax: Axes | None 
         extent=(-0.5, count - 0.5, table.shape[1] - 0.5, -0.5),
     )
     if count <= MOST_TICKS:
-        ax.vlines(np.arange(count - 1) + 0.5, -0.5, table.shape[1] - 0.5, color="black", lw=0.8)
+        borders = np.arange(count - 1) + 0.5
+        ax.vlines(borders, *ax.get_ylim(), color="white", lw=min(7, 40 / count))
+        ax.vlines(borders, *ax.get_ylim(), color="black", lw=min(1, 6 / count))
+    ax.set_frame_on(False)
     name_ticks(ax.yaxis, table.columns)
     name_ticks(ax.xaxis, [""] if y is None else classes.categories)
     ax.figure.colorbar(image, ax.inset_axes((1.02, 0, 0.02, 1)), label="SD from the mean")
