@@ -13,26 +13,29 @@ from featsieve.study.findings import Findings
 from featsieve.tasks.classification import Classes
 
 PACKAGES = ("featsieve", "numpy", "scipy", "scikit-learn", "pandas", "matplotlib")
+POOR_STABILITY = 0.4
 
 
 def render_report(findings: Findings, *, notes: list[str], command: str, seed: int) -> str:
     """Return the page. `notes` are sentences on what was read, left out and normalised."""
-    model, evaluation = findings.model, findings.evaluation
+    model, evaluation, stability = findings.model, findings.evaluation, findings.stability
     times_held_out = np.bincount(np.concatenate([fold.test for fold in evaluation.held_out]))
-    page = _environment().get_template("page.html")
-    return page.render(
+    template = _environment().get_template("page.html")
+    page = template.render(
         task=model.task_,
         targets=model.target_names_,
         classes=_class_sizes(findings),
         n_samples=len(findings.values),
         n_subjects=findings.n_subjects,
         n_features=model.n_features_in_,
+        n_embedded=len(evaluation.held_out[0].test),
         n_folds=len(evaluation.held_out),
         n_held_out=np.count_nonzero(times_held_out),
         repeats=times_held_out.max(),
         size=model.selector_.n_features_to_select_,
         panel=findings.panel.to_dict("records"),
-        stability=findings.stability,
+        stability=stability,
+        unstable=getattr(stability, "stability_", 1) < POOR_STABILITY,
         verdict=Verdict.of(evaluation),
         pictures=pictures_of(findings),
         notes=notes,
@@ -40,6 +43,7 @@ def render_report(findings: Findings, *, notes: list[str], command: str, seed: i
         seed=seed,
         versions={name: version(name) for name in PACKAGES} | {"Python": platform.python_version()},
     )
+    return page.encode(errors="replace").decode()  # a file's name need not be valid Unicode
 
 
 def _environment() -> Environment:

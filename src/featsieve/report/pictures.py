@@ -59,14 +59,13 @@ def _arrangement(
     """The heat map's samples in order, the block of each, and what to call that order."""
     match findings.target:
         case Classes() as classes:
-            blocks = pd.Categorical.from_codes(classes.codes, pd.Index(classes.labels))
-            return np.arange(len(classes)), blocks, "samples, by class"
+            return np.arange(len(classes)), classes.plain(), "samples, by class"
         case Labels(present=present):
             labels, rows = np.nonzero(present[:, : len(outputs)].T)
             return rows, np.array(outputs, dtype=object)[labels], "samples that have each label"
         case Survival(times=times, events=events):
             rows = np.argsort(times)
-            blocks = pd.Categorical.from_codes(1 - events[rows], pd.Index(["event", "censored"]))
+            blocks = np.where(events[rows], "had the event", "was censored")
             return rows, blocks, "samples, from the shortest time to the longest"
         case Quantities(values=y):
             rows = np.argsort(y.reshape(len(y), -1)[:, 0])

@@ -1,0 +1,78 @@
+import os
+import shutil
+
+import pytest
+
+from featsieve.report import render_report
+
+playwright = pytest.importorskip("playwright.sync_api")
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+]
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="There is no Chromium on the PATH.")
+
+
+@pytest.fixture(scope="module")
+def file(awkward, tmp_path_factory):
+    path = tmp_path_factory.mktemp("report") / "report.html"
+    page = render_report(awkward, notes=["<b>note"], command="featsieve '</pre>'", seed=0)
+    path.write_text(page, encoding="utf-8")
+    return path
+
+
+@pytest.fixture(scope="module")
+def browser():
+    root = hasattr(os, "geteuid") and os.geteuid() == 0
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(
+            executable_path=CHROMIUM, args=QUIET, chromium_sandbox=not root
+        )
+
+
+@pytest.fixture
+def page(browser, file):
+    """The open report. Whatever a test does, it must stay silent and ask for nothing."""
+    page, events, requests = browser.new_page(offline=True), [], []
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, lambda happened: events.append(happened))
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(file.as_uri())
+    yield page
+    page.close()
+    assert events == []
+    assert [url for url in requests if not url.startswith("data:")] == [file.as_uri()]
+
+
+def column(page, number):
+    return page.locator(f"#panel tbody tr > :nth-child({number})").all_inner_texts()
+
+
+def test_every_figure_loads_and_is_described(page):
+    images = page.evaluate("[...document.images].map(i => i.naturalWidth > 200 && i.alt !== '')")
+    assert images == [True] * 4
+
+
+def test_names_stay_text_and_fit_the_page(page, awkward):
+    assert column(page, 2) == list(awkward.panel["feature"])
+    assert page.locator("#data li").first.inner_text() == "<b>note"
+    assert page.locator("pre").inner_text() == "featsieve '</pre>'"
+    page.set_viewport_size({"width": 400, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 400
+
+
+def test_the_panel_sorts_by_mouse_and_by_keyboard(page, awkward):
+    page.get_by_role("button", name="Rank").click()
+    assert column(page, 1) == [str(rank) for rank in range(12, 0, -1)]
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    genes = [int(name[4:]) for name in column(page, 2) if name.startswith("gene")]
+    assert len(genes) == 9
+    assert genes == sorted(genes)
+    page.keyboard.press("Tab")
+    page.keyboard.press("Space")
+    assert column(page, 3) == [f"{share:.0%}" for share in sorted(awkward.panel["stability"])]
+    assert page.locator("[aria-sort=ascending]").all_inner_texts() == ["Stability"]
