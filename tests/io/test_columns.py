@@ -18,7 +18,7 @@ def test_what_is_left_out_is_named(read, table):
         "text": ["site"],
         "empty": ["blank"],
     }
-    assert data.notes[0].startswith("Read 59 samples, 11 features. 4 class(es): x (15)")
+    assert data.notes[0].startswith("Read 59 samples, 11 features. 4 classes: x (15)")
     assert "Left out, as text: site." in data.notes
     assert "Set aside 1 sample(s) without a label: line 6." in data.notes
 

@@ -109,10 +109,12 @@ def test_every_target_has_its_score_and_baselines(kind, metric, least):
     assert set(result["method"]) == {"Sieve", *EVERY_BASELINE}
 
 
-def test_without_a_target_only_the_rest_is_scored(rng):
+def test_without_a_target_a_panel_must_reconstruct_more_than_itself(rng):
     sieve = Sieve(4, task="unsupervised")
-    assert evaluate(sieve, modules(), ks=[4]).headline["low"] > 0.1
-    assert not evaluate(sieve, rng.normal(size=(200, 8)), ks=[4]).beats_chance
+    assert evaluate(sieve, modules(), ks=[4]).headline["low"] > 0.25
+    on_noise = evaluate(sieve, rng.normal(size=(200, 8)), ks=[4])
+    assert on_noise.headline["chance"] == pytest.approx(0.5, abs=0.05)
+    assert not on_noise.beats_chance
 
 
 @pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])

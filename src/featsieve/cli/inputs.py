@@ -38,7 +38,7 @@ class Inputs:
         cv: int | list[Split] | None = study.folds
         notes = [*data.notes, f"Task: {task}{'' if study.task else ' (inferred; see --task)'}."]
         if known["groups"] is not None:
-            notes.append(f"The samples come from {len(set(known['groups']))} groups.")
+            notes.append(f"The samples come from {len(set(known['groups']))} subjects.")
         if normalize:
             by = "library size" if normalize == "library" else ", ".join(normalize)
             notes.append(f"Counts are normalised by {by} and logged (see --normalize).")

@@ -80,6 +80,11 @@ def positive_part(array: Array) -> Array:
     return xp.maximum(array, xp.zeros((), dtype=array.dtype, device=array.device))
 
 
+def distinct(numbers: HostArray) -> HostArray:
+    """As np.unique for small whole numbers, and many times as fast when most of them differ."""
+    return np.flatnonzero(np.bincount(numbers))
+
+
 def slices(length: int, width: int, entries: int = 2**18) -> Iterator[slice]:
     """Cut `length` lines of `width` entries into blocks, by default small enough for the cache."""
     step = max(1, entries // max(1, width))

@@ -27,7 +27,7 @@ def screen(design: Design) -> tuple[HostArray, HostArray]:
         suspects = varying[np.bincount(kinds)[kinds] > 1]
         kinds = _kinds(design.keep(suspects)) if len(suspects) else suspects
     copies = np.delete(suspects, np.unique(kinds, return_index=True)[1])
-    return np.setdiff1d(varying, copies), np.concatenate([copies, np.flatnonzero(constant)])
+    return varying[~np.isin(varying, copies)], np.concatenate([copies, np.flatnonzero(constant)])
 
 
 def _kinds(design: Design) -> HostArray:

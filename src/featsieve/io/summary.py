@@ -25,7 +25,7 @@ def describe(labels: pd.Series) -> str:
     if not is_classes(labels):
         return f"The target {quoted(labels.name)} runs from {labels.min():g} to {labels.max():g}."
     counts = class_counts(labels)
-    return f"{len(counts)} class(es): {listed_counts(counts)}."
+    return f"{len(counts)} class{'es' * (len(counts) > 1)}: {listed_counts(counts)}."
 
 
 def class_counts(labels: pd.Series) -> dict[str, int]:

@@ -9,7 +9,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 import pandas as pd
 
-from featsieve.engine.arrays import HostArray
+from featsieve.engine.arrays import HostArray, distinct
 
 Features: TypeAlias = Iterable[str | int] | str | int | None
 FeatureGroups: TypeAlias = Mapping[Any, Features] | Iterable[Features] | None
@@ -42,7 +42,7 @@ class Constraints:
 
     @property
     def n_eligible(self) -> int:
-        return len(np.unique(self.units)) - len(self.excluded)
+        return len(distinct(self.units)) - len(self.excluded)
 
     def columns_of(self, units: HostArray) -> HostArray:
         """The columns of these units, unit by unit."""

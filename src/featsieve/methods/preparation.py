@@ -34,7 +34,7 @@ class Prepared:
         design = Design.of(table, Scaling.measure(table, rng), backend, columns=columns)
         distinct, spare = screen(design)
         wanted = np.isin(design.columns[spare], never_copies) & (design.scaling.spread[spare] > 0)
-        distinct, spare = np.union1d(distinct, spare[wanted]), spare[~wanted]
+        distinct, spare = np.sort(np.append(distinct, spare[wanted])), spare[~wanted]
         if not len(distinct):
             raise ValueError(
                 f"Every column is constant or empty in the {table.shape[0]} training sample(s)."

@@ -54,13 +54,13 @@ class SparseMLP(RankingSelector):
         Use exactly this many features; the network is then refitted on them without a penalty.
         By default, use those whose rows are not zero.
     hidden_layer_sizes : sequence of int, default=(128,)
-    activation : {"relu", "tanh"}, default="tanh"
+    activation : {"relu", "tanh"}, default="relu"
     penalty : {"l21-2", "l21", "l2", None}, default="l21-2"
         The penalty on the first layer. Unless it is None, the other layers get half their squared
         Frobenius norm, at the same strength.
     alpha : float or "auto", default="auto"
         The strength. "auto" raises it until one feature is left, and takes the strongest that is
-        within a standard error of the best on held-out rows, with an unpenalised refit if that
+        within 1.5 standard errors of the best on held-out rows, with an unpenalised refit if that
         does better there. With `n_features_to_select`, it raises it until that many are left.
     prune_hidden : bool, default=False
         Put `penalty` on every layer, and remove the neurons whose outgoing weights reach zero.
@@ -115,7 +115,7 @@ class SparseMLP(RankingSelector):
         n_features_to_select: int | None = None,
         *,
         hidden_layer_sizes: Sequence[int] = (128,),
-        activation: Literal["relu", "tanh"] = "tanh",
+        activation: Literal["relu", "tanh"] = "relu",
         penalty: Literal["l21-2", "l21", "l2"] | None = "l21-2",
         alpha: float | Literal["auto"] = "auto",
         prune_hidden: bool = False,

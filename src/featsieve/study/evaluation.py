@@ -74,8 +74,8 @@ def evaluate(
         The predictor. By default a network with one hidden layer.
     scoring : str, scorer, or list or dict of them, optional
         By default balanced accuracy, and ROC AUC for two classes; R squared for numbers; mean ROC
-        AUC for labels; concordance for survival; and without a target, R squared of the columns
-        outside the panel.
+        AUC for labels; concordance for survival; and without a target, R squared of the table as
+        the panel reconstructs it, with the panel's own share of it as chance.
     baselines : sequence of {"all", "random", "anova", "l1", "rfe", "forest"}
     normalize : "library" or sequence of str or int, optional
         As for `PanelModel`.

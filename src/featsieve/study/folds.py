@@ -7,7 +7,7 @@ import numpy as np
 
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.scaling import Scaling
-from featsieve.engine.tables import Lazy, SomeColumns, Table, columns_of, dense, rows_of
+from featsieve.engine.tables import Lazy, SomeColumns, Table, columns_of, rows_of
 from featsieve.study.cohort import Cohort
 from featsieve.study.contenders import Contenders, Offer
 from featsieve.study.normalisation import Normalisation
@@ -67,15 +67,16 @@ class Protocol:
         return self._scored(offer, model.predictor_, inputs, target, target)
 
     def _refitted(self, offer: Offer, train: Table, test: Table, fold: Fold) -> Outcome:
-        known, truth = self.cohort.of_rows(fold.train), self.cohort.of_rows(fold.test).target
-        known = replace(known, covariates=None)
-        if truth is None:
-            learnt, truth = _the_rest(offer.panel, train, test, fold.seed)
-            known = replace(known, target=learnt)
+        known = replace(self.cohort.of_rows(fold.train), covariates=None)
         inputs, unseen = (_narrowed(table, np.sort(offer.panel)) for table in (train, test))
+        truth, own = self.cohort.of_rows(fold.test).target, None
+        if truth is None:
+            learnt, truth, own = _the_rest(offer.panel, train, test, fold.seed)
+            known = replace(known, target=learnt)
         assert known.target is not None
         predictor = known.fit(self.predictor, inputs, fold.seed)
-        return self._scored(offer, predictor, unseen, truth, known.target)
+        outcome = self._scored(offer, predictor, unseen, truth, known.target)
+        return outcome if own is None or self.scorers else _with_own_variance(outcome, own)
 
     def _scored(
         self, offer: Offer, predictor: Any, inputs: Table, truth: Target, known: Target
@@ -99,14 +100,27 @@ def _narrowed(table: Table, columns: HostArray) -> Table:
     return SomeColumns(table, columns) if vast else columns_of(table, columns)
 
 
-def _the_rest(panel: HostArray, train: Table, test: Table, seed: int) -> tuple[Target, Target]:
-    """Standardised columns from outside the panel, as the target on either side of a fold."""
+def _the_rest(
+    panel: HostArray, train: Table, test: Table, seed: int
+) -> tuple[Target, Target, float]:
+    """Of a fixed sample of columns: those outside the panel, as the target on either side of the
+    fold, and the held-out sum of squares of those within it.
+    """
     rng = np.random.default_rng(seed)
-    shuffled = rng.permutation(train.shape[1])
-    rest = np.sort(shuffled[~np.isin(shuffled, panel)][:RECONSTRUCTED_COLUMNS])
-    if not len(rest):
+    columns = np.sort(rng.permutation(train.shape[1])[:RECONSTRUCTED_COLUMNS])
+    if (inside := np.isin(columns, panel)).all():
         raise ValueError("The panel holds every feature, so none is left to reconstruct.")
-    known, unseen = dense(columns_of(train, rest)), dense(columns_of(test, rest))
+    known = columns_of(train, columns)
     scaling = Scaling.measure(known, rng)
-    learnt = Quantities.of(scaling.apply(known))
-    return learnt, Structure(scaling.apply(unseen), learnt.centre, learnt.spread)
+    learnt, unseen = (
+        Quantities.of(scaling.apply(known)[:, ~inside]),
+        scaling.apply(columns_of(test, columns)),
+    )
+    truth = Structure(unseen[:, ~inside], learnt.centre, learnt.spread)
+    return learnt, truth, float(np.square(unseen[:, inside]).sum())
+
+
+def _with_own_variance(outcome: Outcome, own: float) -> Outcome:
+    """Every panel is scored on the same columns. It knows its own, so their share is chance."""
+    hits, trials = (part + own for part in outcome.tallies["r2"])
+    return outcome._replace(tallies={"r2": Tally(hits, trials)}, chance={"r2": own / trials[0]})

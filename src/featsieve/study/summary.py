@@ -14,7 +14,6 @@ from featsieve.study.cohort import Cohort
 from featsieve.study.contenders import AUTO
 from featsieve.study.folds import Fold, Outcome, Protocol
 from featsieve.tasks.scores import pooled
-from featsieve.tasks.splits import unit_strata
 
 TAIL = 0.025
 SHARES = ("balanced_accuracy", "accuracy", "roc_auc", "concordance")
@@ -150,13 +149,9 @@ def _summary(
 
 
 def _independent_samples(cohort: Cohort) -> float:
-    """Where each subject has one class, its rows are worth no more than one sample for certain."""
     if cohort.target is None:
         return np.inf
-    subjects = cohort.subjects()
-    if unit_strata(cohort.strata(), subjects)[1].all():
-        return cohort.target.of_rows(np.unique(subjects, return_index=True)[1]).effective_size()
-    return cohort.target.effective_size()
+    return cohort.target.of_rows(cohort.target.independent_rows(cohort.groups)).effective_size()
 
 
 def _verdict(mine: pd.DataFrame) -> str:
@@ -167,4 +162,4 @@ def _verdict(mine: pd.DataFrame) -> str:
         return f"No panel beats chance{tried}."
     if len(mine) == 1:
         return "The panel beats chance."
-    return f"{mine['beats_chance'].sum()} panel(s) beat chance{tried}."
+    return f"Panels that beat chance: {mine['beats_chance'].sum()}{tried}."

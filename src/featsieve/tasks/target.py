@@ -75,6 +75,14 @@ class Target(ABC):
         """Kinds of row, numbered from 0, that each fold should have its share of."""
         return np.zeros(len(self), dtype=int)
 
+    def independent_rows(self, subjects: HostArray | None) -> HostArray:
+        """One row a subject if the target is a trait of the subject, and otherwise every row."""
+        if subjects is not None:
+            _, firsts, numbers = np.unique(subjects, return_index=True, return_inverse=True)
+            if np.array_equal(self.plain(), self.plain()[firsts[numbers]]):
+                return firsts
+        return np.arange(len(self))
+
     def effective_size(self) -> float:
         """How many coin tosses the main score is worth at most; infinite if it is no share."""
         return np.inf

@@ -5,7 +5,7 @@ from math import log2, sqrt
 
 HALF_TRUSTED_ROWS = 200
 NARROW = 100  # inputs; below this, drops are smaller and their effect is measured
-VAST = 20_000  # inputs; above this, up to half go in a round
+VAST = 20_000  # inputs; above this, up to three quarters go in a round
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,6 @@ def drop_counts(width: int) -> list[int]:
     counts = []
     while width:
         usual = max(1, width // (10 if width <= NARROW else 5))
-        counts.append(max(usual, min(width // 2, width - VAST)))
+        counts.append(max(usual, min(3 * width // 4, width - VAST)))
         width -= counts[-1]
     return counts

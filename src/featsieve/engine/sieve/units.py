@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from featsieve.engine.arrays import HostArray
+from featsieve.engine.arrays import HostArray, distinct
 
 FIXED = -1
 
@@ -19,7 +19,7 @@ class Units:
 
     @cached_property
     def labels(self) -> HostArray:
-        return np.unique(self.of_input[self.of_input != FIXED])
+        return distinct(self.of_input[self.of_input != FIXED])
 
     @cached_property
     def members(self) -> list[HostArray]:

@@ -10,6 +10,8 @@ from featsieve.engine.arrays import HostArray, download, namespace, slices
 from featsieve.engine.sparse_network.shrinking import PATH_ALPHAS, Shrinking
 from featsieve.engine.sparse_network.training import Training
 
+TOLERANCE = 1.5  # standard errors
+
 
 @dataclass(frozen=True)
 class HeldOutPath:
@@ -50,11 +52,13 @@ class HeldOutPath:
         return np.average(self.errors, axis=-1, weights=self.weights)
 
     def choice(self) -> tuple[int, bool]:
-        """The last stage within a standard error of the best, and whether its refit is better."""
+        """The last stage that is about as good as the best, and whether its refit is better."""
         means, shares = self.mean_errors(), self.weights / self.weights.sum()
         best = np.unravel_index(means.argmin(), means.shape)
         standard_error = np.sqrt((self.errors[best] - means[best]) ** 2 @ shares**2)
-        stage = int(np.flatnonzero(means.min(axis=1) <= means[best] + standard_error)[-1])
+        stage = int(
+            np.flatnonzero(means.min(axis=1) <= means[best] + TOLERANCE * standard_error)[-1]
+        )
         return stage, bool(means[stage].argmin())
 
 

@@ -1,0 +1,96 @@
+"""Check the evidence where the truth is known: intervals, verdicts, automatic K and decoys."""
+
+from pathlib import Path
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from benchmarks.common import load, markdown, parser_for
+from featsieve import Sieve, StabilitySelector, evaluate
+
+DRAWS = 20
+USEFUL = 10
+
+
+def null_study(folder: Path, name: str, seed: int) -> tuple[float, bool, bool]:
+    rng = np.random.default_rng(seed)
+    if name == "noise":
+        X, y = rng.normal(size=(60, 5000)), np.arange(60) % 2
+    else:
+        X, y = load(folder, name)["X"], rng.permutation(load(folder, name)["y"])
+    result = evaluate(Sieve(), X, y, baselines=[], n_jobs=1, random_state=seed)
+    score, low, high = result.headline[["score", "low", "high"]]
+    return score, low <= 0.5 <= high, result.beats_chance
+
+
+def chance(folder: Path, run: Parallel) -> str:
+    rows = []
+    for name in ["noise"] + ["allaml"] * bool(load(folder, "allaml")):
+        draws = np.array(run(delayed(null_study)(folder, name, seed) for seed in range(DRAWS)))
+        counts = [f"{count:.0f} of {DRAWS}" for count in draws[:, 1:].sum(axis=0)]
+        rows.append([name, f"{100 * draws[:, 0].mean():.1f}", *counts])
+    return markdown("No signal", ["Data", "Score", "Covers chance", "Said to beat it"], rows)
+
+
+def real(folder: Path, _: Parallel) -> str:
+    rows = []
+    for name, grouped in (("allaml", False), ("mice", False), ("mice", True)):
+        if data := load(folder, name):
+            groups = data["groups"] if grouped else None
+            summary = evaluate(Sieve(), data["X"], data["y"], groups=groups, random_state=0).summary
+            shown = summary.query("metric == 'balanced_accuracy'")
+            shown = shown[(shown["k"] == 10) | shown["method"].str.contains("auto|all")]
+            for method, k, *scores in shown[["method", "k", "score", "low", "high"]].to_numpy():
+                cell = "{:.1f} ({:.1f} to {:.1f})".format(*(100 * s for s in scores))
+                rows.append([name + ", by mouse" * grouped, method, k, cell])
+    return markdown("Real data", ["Data", "Method", "K", "Balanced accuracy"], rows)
+
+
+def automatic_size(seed: int) -> tuple[int, int]:
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(2000, 500)), rng.integers(2, size=2000)
+    if seed % 2:
+        y = X[:, :8].sum(axis=1) + rng.logistic(size=2000) > 0
+    else:
+        X[:, :8] += y[:, None]
+    panel = Sieve(random_state=seed).fit(X, y).panel()
+    return len(panel), np.count_nonzero(panel < 8)
+
+
+def size(_: Path, run: Parallel) -> str:
+    sizes, found = np.transpose(run(delayed(automatic_size)(100 + seed) for seed in range(DRAWS)))
+    row = [f"{sizes.min()} to {sizes.max()}", f"{np.count_nonzero(found == 8)} of {DRAWS}"]
+    return markdown("8 planted features among 500", ["K chosen", "All 8 kept"], [row])
+
+
+def false_share(correlation: float, k: int, seed: int) -> tuple[float, float]:
+    """200 rows of 500 columns in blocks of ten; one column in each of ten blocks is useful."""
+    rng = np.random.default_rng(seed)
+    shared = np.repeat(rng.normal(size=(200, 50)), 10, axis=1)
+    X = correlation**0.5 * shared + (1 - correlation) ** 0.5 * rng.normal(size=(200, 500))
+    useful = 10 * np.arange(USEFUL) + rng.integers(10, size=USEFUL)
+    y = X[:, useful].sum(axis=1) + rng.normal(size=200) > 0
+    stable = StabilitySelector(Sieve(k), n_resamples=36, n_jobs=1, random_state=seed).fit(X, y)
+    return 1 - np.isin(stable.panel(), useful).mean(), stable.false_share_
+
+
+def decoys(_: Path, run: Parallel) -> str:
+    rows = []
+    for correlation in (0, 0.7):
+        for k in (5, 10, 20):
+            draws = run(delayed(false_share)(correlation, k, seed) for seed in range(DRAWS))
+            rows.append([correlation, k, *(f"{mean:.2f}" for mean in np.mean(draws, axis=0))])
+    return markdown("False picks", ["Correlation in a block", "K", "True share", "Estimate"], rows)
+
+
+def main() -> None:
+    checks = {check.__name__: check for check in (decoys, size, real, chance)}
+    options = parser_for(__doc__, list(checks)).parse_args()
+    for name in options.sets:
+        table = checks[name](options.data, Parallel(options.jobs))
+        (options.out / f"evidence-{name}.md").write_text(table, encoding="utf-8")
+        print(table, flush=True)
+
+
+if __name__ == "__main__":
+    main()
