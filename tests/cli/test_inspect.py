@@ -39,7 +39,7 @@ def test_standard_input(monkeypatch, capsys):
     stream = io.BytesIO(TABLE.replace(";", "\t").encode())
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(stream))
     main(["inspect", "-", "-t", "kind", "-t", "grade", "--delimiter", "tab", "--decimal", ","])
-    assert "Read 10 samples, 1 features. 2 targets: kind, grade." in capsys.readouterr().out
+    assert "Read 10 samples, 1 feature. 2 targets: kind, grade." in capsys.readouterr().out
 
 
 def test_an_option_of_another_format_is_refused(inspect):

@@ -126,9 +126,11 @@ def test_constraints_are_names_even_where_they_are_numbers(select, table):
 
 def test_covariates_and_weights_are_columns_and_never_features(select, table, rng):
     batch = np.where(rng.random(60) < 0.9, table["diagnosis"] == "z", rng.random(60) < 0.5)
-    table = table.assign(batch=batch + 1, drift=20 * batch + rng.normal(size=60), w=rng.random(60) + 1)
+    table = table.assign(
+        batch=batch + 1, drift=20 * batch + rng.normal(size=60), w=rng.random(60) + 1
+    )
     assert "drift" in features(select(table, "-k", "4", "--exclude", "batch"))
-    options = "-k 15 --covariates batch --sample-weight w".split()
+    options = ["-k", "15", "--covariates", "batch", "--sample-weight", "w"]
     with pytest.raises(SystemExit, match="only 13 feature"):
         select(table, *options)
     assert "drift" not in features(select(table, "-k", "3", *options[2:]))

@@ -1,6 +1,6 @@
 """From a file to scores, a report and predictions for the next cohort."""
 
-import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -8,21 +8,8 @@ import pytest
 from planted import genes, interacting, planted
 
 from featsieve import load
-from featsieve.cli import main
 
 QUICK = "--folds 2 --jobs 1"
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def command(line):
-        main(line.split())
-        printed = capsys.readouterr()
-        return pd.read_csv(io.StringIO(printed.out or "nothing"), sep="\t"), printed.err
-
-    return command
 
 
 @pytest.fixture
@@ -36,7 +23,11 @@ def cohorts(run):
 
 def test_select_writes_a_model_that_apply_and_evaluate_use(run, cohorts, tmp_path):
     select = f"select first.csv -t kind -k 3 --out out --resamples 2 {QUICK}"
-    panel, _ = run(select)
+    panel, messages = run(select)
+    assert re.search(r"chosen this way: [\d.]+% \(95% interval .*\), which .* chance", messages)
+    assert re.fullmatch(
+        r"(g\d+ \(-?0\.\d{3}\)(; )?){3}", pd.read_csv("out/panel.csv")["substitutes"][0]
+    )
     assert pd.read_csv("out/panel.csv")["feature"].tolist() == panel["feature"].tolist()
     assert pd.read_csv("out/ranking.csv")["rank"].tolist() == list(range(1, 13))
     assert len(list((tmp_path / "out").iterdir())) == 5
@@ -50,7 +41,10 @@ def test_select_writes_a_model_that_apply_and_evaluate_use(run, cohorts, tmp_pat
     np.testing.assert_allclose(pd.read_csv("subset.csv").iloc[:, 1:], cohorts[1][panel["feature"]])
     assert "trained on 60 of these" in run("apply out first.csv")[1]
 
-    assert run(f"evaluate second.csv -t kind --model out/model.featsieve {QUICK}")[0]["score"][0] > 0.85
+    assert (
+        run(f"evaluate second.csv -t kind --model out/model.featsieve {QUICK}")[0]["score"][0]
+        > 0.85
+    )
     cohorts[1].drop(columns=panel["feature"][0]).to_csv("short.csv", index=False)
     for line, message in {
         "evaluate first.csv -t kind --model out/model.featsieve": "trained on 60 of these",
@@ -131,3 +125,61 @@ def test_other_targets_from_file_to_prediction(run, kind, options, columns):
     panel, _ = run(f"select data.csv -t a -t b -k 3 {options} --out out --resamples 0 {QUICK}")
     assert set(panel["feature"]) == {"g0", "g1", "g2"}
     assert list(run("apply out data.csv")[0].columns) == ["sample", *columns]
+
+
+def test_copied_samples_stop_a_scored_run_until_a_flag_settles_them(run, rng):
+    table = genes(rng.normal(size=(30, 8)).round(3)).assign(kind=["a", "b"] * 15)
+    table["source"] = [f"tube{row}x" for row in range(30)]
+    twice = pd.concat([table, table]).assign(id=[f"S{row}" for row in range(60)])
+    twice.assign(plate=[f"p{row // 10}" for row in range(60)]).to_csv("twice.csv", index=False)
+    command = f"evaluate twice.csv -t kind --panel g0 --baselines random {QUICK}"
+    for flags in ("", "--groups plate"):
+        with pytest.raises(SystemExit, match=r"same values.*S0 = S30.*--independent"):
+            run(f"{command} {flags}")
+    for flags in ("--groups source", "--independent", "--groups plate --independent"):
+        run(f"{command} {flags}")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("-t g0 -t vital --task survival", "'vital' holds 'Dead'.*1 where it happened"),
+        ("-t kind -t vital", "'kind' holds 'a'.*Several targets"),
+        ("-t vital --task regression", "'vital' holds 'Dead'.*--task classification"),
+        ("-t kind --sample-weight vital", "'vital' holds 'Dead'.*--sample-weight"),
+        ("-t kind --resamples 1", "--resamples takes 2 or more"),
+        ("-t kind --reference gx", "--reference: There is no feature named 'gx'"),
+        ("-t kind --exclude g0,g1", "Repeat the flag"),
+        ("-t kind --exclude absent", "The file has id, kind, vital, g0"),
+    ],
+)
+def test_a_mistake_is_named_with_its_remedy(run, rng, options, message):
+    table = genes(rng.random((20, 4))).assign(id=[f"S{row}" for row in range(20)])
+    table.assign(kind=["a", "b"] * 10, vital=["Dead"] * 9 + ["Alive"] * 11).to_csv(
+        "d.csv", index=False
+    )
+    with pytest.raises(SystemExit, match=message):
+        run(f"select d.csv -k 1 {options}")
+
+
+def test_features_are_named_in_any_case(run, rng):
+    genes(rng.poisson(50, (30, 6))).assign(kind=["a", "b"] * 15).to_csv("d.csv", index=False)
+    panel, messages = run(
+        "select d.csv -t kind -k 1 --include G2 --feature-groups G2,G3 --reference G5"
+    )
+    assert panel["feature"].tolist() == ["g2", "g3"]
+    assert "normalised by g5" in messages
+
+
+def test_a_method_is_refused_where_none_would_run(run):
+    with pytest.raises(SystemExit, match="--method does not apply to --panel"):
+        run("evaluate d.csv -t kind --panel g0 --method sce")
+
+
+def test_a_named_scorer_on_time_ordered_splits(run, rng):
+    X = rng.normal(size=(90, 3))
+    table = genes(X).assign(kind=X[:, 0] > 0, day=rng.permutation(90) // 3)
+    table.to_csv("days.csv", index=False)
+    scores, _ = run(f"evaluate days.csv -t kind --panel G0 --time day --scoring f1_macro {QUICK}")
+    assert scores["metric"][0] == "f1_macro"
+    assert scores["score"][0] > 0.8 > scores["chance"][0]

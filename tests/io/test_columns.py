@@ -20,7 +20,7 @@ def test_what_is_left_out_is_named(read, table):
     }
     assert data.notes[0].startswith("Read 59 samples, 11 features. 4 classes: x (15)")
     assert "Left out, as text: site." in data.notes
-    assert "Set aside 1 sample(s) without a label: line 6." in data.notes
+    assert "Set aside 1 sample without a label: line 6." in data.notes
 
 
 def test_true_and_false_are_one_and_zero(read, table):

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from featsieve import select_markers
 
-anndata = pytest.importorskip("anndata", minversion="0.12.7")
+anndata = pytest.importorskip("anndata")
 
 
 @pytest.fixture
@@ -42,3 +42,22 @@ def test_a_layer_and_constraints_by_name(cells):
     assert not cells.uns["featsieve"]["params"]["normalized"]
     with pytest.raises(ValueError, match="obs has no column 'type'"):
         select_markers(cells, "type")
+
+
+def test_cells_are_read_as_the_command_line_reads_them(cells):
+    cells.X.data[0] = np.nan
+    cells.obs["kind"] = ["nan"] * 15 + [""] * 15 + cells.obs["kind"].tolist()[30:]
+    cells.var_names = [*cells.var_names[:5], "D", "D", *cells.var_names[7:]]
+    select_markers(cells, "kind", n_features_to_select=3)
+    found = cells.uns["featsieve"]
+    assert set(found["panel"]) == {"D (1)", "D (2)", "gene7"}
+    assert set(found["table"]["high_in"]) == {"B", "T", "NK"}
+    assert found["params"]["normalized"]
+
+
+def test_raw_can_have_more_genes_than_var(cells):
+    cells.raw = cells
+    fewer = cells[:, 6:].copy()
+    select_markers(fewer, "kind", n_features_to_select=3, layer="raw")
+    assert set(fewer.uns["featsieve"]["panel"]) == {"gene5", "gene6", "gene7"}
+    assert set(fewer.var_names[fewer.var["featsieve_selected"]]) == {"gene6", "gene7"}

@@ -89,7 +89,13 @@ def test_damaged_foreign_and_newer_files_are_refused(tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "other.zip", "w") as other:
         other.writestr("manifest.npy", "hello")
     foreign = [file.read_bytes() for file in tmp_path.iterdir() if file != path]
-    for content in (b"", b"a,b\n1,2\n", whole[:-30], whole[:300] + bytes(50) + whole[350:], *foreign):
+    for content in (
+        b"",
+        b"a,b\n1,2\n",
+        whole[:-30],
+        whole[:300] + bytes(50) + whole[350:],
+        *foreign,
+    ):
         path.write_bytes(content)
         with pytest.raises(ValueError, match="is not a featsieve model, or is damaged"):
             load(path)

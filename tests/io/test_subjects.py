@@ -55,7 +55,7 @@ def test_a_pattern_without_a_group_gives_its_match():
         (["a_1", "a_2", "b"], "(.*)_", "does not match b"),
         (["a_1", "a_2"], None, "group of its own"),
         (["a_1", "a_2"], "(", "not valid"),
-        ([1, 1, np.nan], None, "no group: number 3"),
+        ([1, 1, np.nan], None, "No group is given for 1 sample: number 3"),
     ],
 )
 def test_groups_that_cannot_be_made(values, pattern, message):

@@ -21,4 +21,16 @@ def test_an_interruption_leaves_the_folder_as_it_was(tmp_path):
     (tmp_path / "panel.csv").write_text("earlier")
     with pytest.raises(KeyboardInterrupt):
         interrupted()
-    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("panel.csv", "earlier")]
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [
+        ("panel.csv", "earlier")
+    ]
+
+
+@pytest.mark.parametrize("cell", ["+/+", "-/-", "-", "+/-; -/-", "-1e-5", "+.5"])
+def test_signs_and_numbers_are_left_as_they_are(cell):
+    assert delimited(pd.DataFrame({"kind": [cell]}), "\t").splitlines()[1] == cell
+
+
+@pytest.mark.parametrize("cell", ["+/+cmd|'x'!A1", "-\nSUM(A1)", "-1e1+A1", "--A1"])
+def test_signs_before_a_call_are_guarded(cell):
+    assert "'" + cell in delimited(pd.DataFrame({"kind": [cell]}), "\t")

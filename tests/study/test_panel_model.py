@@ -72,3 +72,31 @@ def test_normalisation_does_not_depend_on_storage_and_leaves_the_counts_alone(
 def test_negative_values_are_not_counts():
     with pytest.raises(ValueError, match="negative values"):
         PanelModel(normalize="library").fit(*planted(40)[:2])
+
+
+def test_a_model_of_whole_counts_refuses_fractions_unless_told(counts):
+    X, y = counts
+    model = PanelModel(Sieve(1), normalize="library", random_state=0).fit(X, y)
+    with pytest.raises(ValueError, match="trained on raw counts"):
+        model.predict(np.log2(X + 1))
+    assert np.mean(model.set_params(check_scale=False).predict(X + 0.25) == y) > 0.95
+    with pytest.warns(UserWarning, match="rows with no measurement: 2"):
+        model.predict(X.mul(X.index != 2, axis=0))
+
+
+SCALES = {
+    "unlogged": (lambda X: X, np.exp2),
+    "logged": (np.exp2, lambda X: X),
+    "standardised": (lambda X: X, lambda X: (X - X.mean()) / X.std()),
+}
+
+
+@pytest.mark.parametrize(("old", "new"), SCALES.values(), ids=SCALES)
+def test_another_scale_is_warned_of_but_not_one_sample_or_one_class(rng, old, new):
+    y = np.arange(240) % 2
+    X = genes(rng.normal(9, 1, (240, 6)) + 3 * y[:, None])
+    model = PanelModel(Sieve(5), random_state=0).fit(old(X[:40]), y[:40])
+    for part in (X[40::2], X[41::2], *(X[row : row + 1] for row in range(40, 240))):
+        assert model.scale_problem(old(part)) is None
+    with pytest.warns(UserWarning, match=r"far outside.*g\d is about"):
+        model.predict(new(X[40:]))

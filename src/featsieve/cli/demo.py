@@ -26,7 +26,7 @@ def demo(*, out: Path | None = None, force: bool = False) -> None:
     out = out or Path(mkdtemp(prefix="featsieve-demo-"))
     check_folder(out, force=force)
     X, y = load_digits(return_X_y=True, as_frame=True)
-    note = f"scikit-learn's digits: {len(X)} images of {X.shape[1]} pixels, in 10 classes."
+    note = f"scikit-learn's digits: {len(X):,} images of {X.shape[1]} pixels, in 10 classes."
     say(note)
     model = PanelModel(Sieve(10, verbose=True), random_state=0)
     findings = Findings.of(model, X, y, n_resamples=RESAMPLES)

@@ -20,6 +20,7 @@ def evaluate(
     k: Annotated[list[int] | None, Parameter(name=["-k", "--ks"], consume_multiple=True)] = None,
     panel: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
     model: Path | None = None,
+    any_scale: bool = False,
     baselines: Annotated[list[Baseline] | None, Parameter(consume_multiple=True)] = None,
     scoring: str | None = None,
     reading: Reading = Reading(),
@@ -38,7 +39,9 @@ def evaluate(
     panel
         Score these features, in place of a method. They must not have been chosen on this file.
     model
-        Score a saved model as it is, in place of a method. It is refused on its training rows.
+        Score a saved model, or the one in a folder, as it is. It is refused on its training rows.
+    any_scale
+        Go on although the values seem to be on another scale than that model was trained on.
     baselines
         What to compare with. By default all features, random ones, and the ANOVA F test.
     scoring
@@ -46,14 +49,22 @@ def evaluate(
     """
     import featsieve
     from featsieve.cli.output import print_table, say
+    from featsieve.cli.saved_model import check_scale, load_model
+    from featsieve.io.names import spelled
 
-    contenders: dict[str, Any] = {"model": featsieve.load(model)} if model else {}
-    contenders |= {"panel": panel} if panel else {}
-    inputs = study.read(file, reading, scored=True)
+    if model or panel:
+        method.refuse_settings("--model" if model else "--panel")
+    saved = load_model(model) if model else None
+    inputs = study.read(file, reading, scored=True, model=saved)
+    features = list(inputs.data.feature_names)
+    contenders: dict[str, Any] = {"model": saved} if saved else {}
+    contenders |= {"panel": spelled(panel, features, "--panel")} if panel else {}
     if not contenders:
-        selector = method.selector(max(k) if k else None, inputs.task)
+        selector = method.selector(max(k) if k else None, inputs.task, features)
         contenders[method.method] = inputs.tuned(selector, None)
     say(*inputs.notes)
+    if saved:
+        check_scale(saved, inputs.data, any_scale=any_scale)
     with workers.running():
         result = featsieve.evaluate(
             contenders,

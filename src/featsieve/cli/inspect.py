@@ -7,6 +7,7 @@ from featsieve.cli.reading import DataFile, Reading
 
 if TYPE_CHECKING:
     from featsieve.io.dataset import Dataset
+    from featsieve.io.subjects import Replicates
 
 DEFAULT_READING = Reading()
 NAMES_SHOWN = 5
@@ -22,18 +23,21 @@ def inspect(file: DataFile, /, *, json: bool = False, reading: Reading = DEFAULT
     json
         Print one JSON object.
     """
-    facts = _facts(reading.read(file))
-    print(dumps(facts, indent=2) if json else "\n".join(_sentences(facts)))
+    from featsieve.io.subjects import suspected_replicates
+
+    data = reading.read(file)
+    replicates = suspected_replicates(data)
+    facts = _facts(data, replicates)
+    print(dumps(facts, indent=2) if json else "\n".join(_sentences(facts, replicates)))
 
 
-def _facts(data: "Dataset") -> dict[str, Any]:
+def _facts(data: "Dataset", replicates: "Replicates | None") -> dict[str, Any]:
     import pandas as pd
 
     from featsieve.io.labels import is_classes
-    from featsieve.io.subjects import suspected_replicates
     from featsieve.io.summary import candidate_targets, class_counts
 
-    y, replicates = data.y, suspected_replicates(data)
+    y = data.y
     return {
         "n_samples": data.X.shape[0],
         "n_features": data.X.shape[1],
@@ -49,7 +53,7 @@ def _facts(data: "Dataset") -> dict[str, Any]:
     }
 
 
-def _sentences(facts: dict[str, Any]) -> list[str]:
+def _sentences(facts: dict[str, Any], replicates: "Replicates | None") -> list[str]:
     from featsieve.io.names import flag, listed
     from featsieve.io.summary import listed_counts
 
@@ -58,10 +62,9 @@ def _sentences(facts: dict[str, Any]) -> list[str]:
     lines.append(f"First features: {listed(facts['first_features'])}.")
     if facts["raw_counts"]:
         lines.append("The values are raw counts.")
-    if found := facts["replicates"]:
-        flags = flag("groups", found["column"])
-        flags += f" {flag('group-pattern', found['pattern'])}" if found["pattern"] else ""
-        lines.append(f"The samples may be replicates of {found['n_subjects']} subjects: {flags}")
+    if replicates:
+        subjects = f"{replicates.n_subjects:,} subjects"
+        lines.append(f"The samples may be replicates of {subjects}: {replicates.flags}")
     if not facts["targets"]:
         lines.append("No labels were read. Name their column with --target, or give --labels.")
     for name, counts in facts["candidate_targets"].items():

@@ -67,9 +67,10 @@ class Method:
     hidden: Annotated[list[int] | None, Parameter(consume_multiple=True)] = None
     max_iter: int | None = None
 
-    def selector(self, k: int | None, task: str) -> "RankingSelector":
+    def selector(self, k: int | None, task: str, features: list[str]) -> "RankingSelector":
         estimator, fixed, _ = METHODS[self.method]
-        settings = {**fixed, **self._settings(), "device": self.device, "random_state": self.seed}
+        settings = {**fixed, **self._settings(features)}
+        settings |= {"device": self.device, "random_state": self.seed}
         if self.method == "sieve":
             return featsieve.Sieve(k or "auto", verbose=True, **settings).set_params(task=task)
         if estimator == "SparseMLPClassifier" and task == "regression":
@@ -78,15 +79,25 @@ class Method:
             raise ValueError(f"--method {self.method} cannot do the task {task}; the sieve can.")
         return getattr(featsieve, estimator)(k, verbose=True, **settings)
 
-    def _settings(self) -> dict[str, Any]:
+    def refuse_settings(self, reason: str) -> None:
+        """Only the seed applies where no method runs."""
+        for option, default in vars(Method(seed=self.seed)).items():
+            if getattr(self, option) != default:
+                raise ValueError(f"--{option.replace('_', '-')} does not apply to {reason}.")
+
+    def _settings(self, features: list[str]) -> dict[str, Any]:
+        from featsieve.io.names import spelled
+
         parameters = METHODS[self.method][2]
         given = {name: value for name, value in vars(self).items() if value is not None}
         for option in given.keys() - {"method", "seed", "device", *parameters}:
             flag = option.replace("_", "-")
             raise ValueError(f"--{flag} does not apply to --method {self.method}.")
+        if self.include:
+            given["include"] = spelled(self.include, features, "--include")
         if self.feature_groups:
             groups = (group.split(",") for group in self.feature_groups)
-            given["feature_groups"] = [[name.strip() for name in group] for group in groups]
+            given["feature_groups"] = [spelled(g, features, "--feature-groups") for g in groups]
         if self.class_weight == "none":
             given["class_weight"] = None
         return {parameters[option]: given[option] for option in given.keys() & parameters}

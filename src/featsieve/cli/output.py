@@ -1,6 +1,7 @@
 """Results go to stdout, and everything else to stderr."""
 
 import sys
+from typing import Any
 
 import pandas as pd
 from rich import box
@@ -26,7 +27,11 @@ def print_table(table: pd.DataFrame) -> None:
         numeric = column.dtype.kind in "iuf"
         drawn.add_column(Text(str(name)), justify="right" if numeric else "left", overflow="fold")
     for row in table.itertuples(index=False):
-        drawn.add_row(
-            *(Text(f"{cell:.4g}" if isinstance(cell, float) else str(cell)) for cell in row)
-        )
+        drawn.add_row(*(Text(_shown(cell)) for cell in row))
     Console().print(drawn)
+
+
+def _shown(cell: Any) -> str:
+    if pd.isna(cell):
+        return ""
+    return f"{cell:.4g}" if isinstance(cell, float) else str(cell)

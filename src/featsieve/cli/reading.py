@@ -1,9 +1,8 @@
 """The options that say how to read a file."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter, validators
 
@@ -62,12 +61,10 @@ class Reading:
     layer: str | None = None
     on_disk: Annotated[bool | None, Parameter(negative="--in-memory")] = None
 
-    def read(
-        self, file: Path, annotations: Sequence[str] = (), only: Sequence[str] | None = None
-    ) -> "Dataset":
+    def read(self, file: Path, **further: Any) -> "Dataset":
         from featsieve.io.reading import read_dataset
 
         given = {name: value for name, value in vars(self).items() if value is not None}
         if self.delimiter in ("tab", r"\t"):
             given["delimiter"] = "\t"
-        return read_dataset(file, annotations=annotations, only=only, **given)
+        return read_dataset(file, **given, **further)

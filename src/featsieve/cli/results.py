@@ -1,6 +1,5 @@
 """The folder that `--out` names."""
 
-import os
 import shlex
 import sys
 from pathlib import Path
@@ -9,22 +8,18 @@ import numpy as np
 import pandas as pd
 
 from featsieve.cli.output import say
+from featsieve.cli.saved_model import MODEL_FILE
 from featsieve.io.saved import save
-from featsieve.io.writing import refuse_to_overwrite, staged, write_csv
+from featsieve.io.writing import check_destination, flattened, staged, write_csv
 from featsieve.methods.selector import RankingSelector
-from featsieve.study.description import flattened
 from featsieve.study.findings import Findings
 
-FILES = ("panel.csv", "ranking.csv", "scores.csv", "report.html", "model.featsieve")
+FILES = ("panel.csv", "ranking.csv", "scores.csv", "report.html", MODEL_FILE)
 
 
 def check_folder(out: Path, *, force: bool) -> None:
-    """Fail before the work and not after it."""
-    nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise ValueError(f"--out needs a folder that can be written to, and {nearest} is not one.")
-    if not force:
-        refuse_to_overwrite(out / name for name in FILES)
+    for name in FILES:
+        check_destination(out / name, force=force)
 
 
 def ranking(selector: RankingSelector) -> pd.DataFrame:
@@ -51,4 +46,23 @@ def write_results(findings: Findings, notes: list[str], seed: int, out: Path) ->
         page = render_report(findings, notes=notes, command=command, seed=seed)
         report.write_text(page, encoding="utf-8")
         save(findings.model, model)
-    say(findings.evaluation.verdict, f"Wrote {out / 'report.html'}, with the panel and a model.")
+    say(_headline(findings.evaluation.headline), findings.evaluation.verdict)
+    say(f"Wrote {out / 'report.html'}, with the panel and a model.")
+
+
+def _headline(row: pd.Series) -> str:
+    from featsieve.plot.scores import METRIC_NAMES
+    from featsieve.report.verdict import formatted
+
+    metric = row["metric"]
+    score, low, high, chance = (
+        formatted(row[name], metric) for name in ("score", "low", "high", "chance")
+    )
+    outcome = "beats" if row["beats_chance"] else "is not shown to beat"
+    allowance = ", allowing for the sizes tried" * (
+        not row["beats_chance"] and bool(row["low"] > row["chance"])
+    )
+    return (
+        f"Held-out {METRIC_NAMES.get(metric, metric)} of a panel chosen this way: {score} "
+        f"(95% interval {low} to {high}), which {outcome} chance ({chance}){allowance}."
+    )

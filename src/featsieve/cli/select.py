@@ -46,18 +46,22 @@ def select(
     from featsieve.study.findings import Findings
     from featsieve.study.panel_model import PanelModel
 
+    if resamples == 1:
+        raise ValueError("--resamples takes 2 or more, or 0 for none.")
     if out:
         check_folder(out, force=force)
     inputs = study.read(file, reading, scored=bool(out) or k is None or method.method == "sce-cv")
-    selector = inputs.tuned(method.selector(k, inputs.task), workers.for_tuning(method.method))
-    say(*inputs.notes)
     X, names = inputs.data.X, inputs.data.feature_names
+    selector = method.selector(k, inputs.task, list(names))
+    selector = inputs.tuned(selector, workers.for_tuning(method.method))
+    say(*inputs.notes)
     with workers.running():
         if out:
             model = PanelModel(selector, normalize=inputs.normalize, random_state=method.seed)
             findings = Findings.of(
                 model, X, inputs.y, names, inputs.cv, resamples, workers.jobs, **inputs.known
             )
+            findings.model.layer_ = reading.layer
             fitted = findings.model.selector_
         else:
             fitted = inputs.select(selector, method.seed)

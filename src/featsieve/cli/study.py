@@ -10,6 +10,7 @@ from featsieve.cli.reading import Reading
 
 if TYPE_CHECKING:
     from featsieve.cli.inputs import Inputs
+    from featsieve.study.panel_model import PanelModel
 
 
 @Parameter(name="*", group="Study")
@@ -26,7 +27,7 @@ class Study:
     group_pattern
         A regular expression whose first group captures the subject in that column, or in the ids.
     independent
-        The samples are independent, although their ids look like replicates.
+        The samples are independent, although their ids look like replicates or their values repeat.
     covariates
         A column, such as batch or age, that a feature must add to. Can be repeated.
     sample_weight
@@ -55,9 +56,14 @@ class Study:
     normalize: Literal["auto", "library", "reference", "none"] = "auto"
     reference: list[str] | None = None
 
-    def read(self, file: Path, reading: Reading, *, scored: bool) -> "Inputs":
+    def read(
+        self, file: Path, reading: Reading, *, scored: bool, model: "PanelModel | None" = None
+    ) -> "Inputs":
+        """A saved model gives the defaults: its layer, task and normalisation."""
         from featsieve.cli.inputs import Inputs
+        from featsieve.cli.saved_model import in_words_of
 
         wanted = [self.groups, self.sample_weight, self.time, *(self.covariates or ())]
-        data = reading.read(file, list(dict.fromkeys(filter(None, wanted))))
-        return Inputs.of(data, self, scored=scored)
+        annotations = list(dict.fromkeys(filter(None, wanted)))
+        data = reading.read(file, annotations=annotations, usual_layer=model and model.layer_)
+        return Inputs.of(in_words_of(model, data) if model else data, self, model, scored=scored)

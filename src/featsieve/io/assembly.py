@@ -11,11 +11,13 @@ from featsieve.io.contents import Contents
 from featsieve.io.dataset import Dataset
 from featsieve.io.disk import DiskMatrix
 from featsieve.io.leaks import recodings
-from featsieve.io.names import find, flag, listed, matched, plain, quoted, unknown
+from featsieve.io.matching import renamed, require_features
+from featsieve.io.names import counted, find, flag, listed, plain, quoted, unknown
 from featsieve.io.request import Request
 from featsieve.io.spellings import NO_LABEL, as_text
 from featsieve.io.summary import summary
 from featsieve.io.tables.in_rows import EXCLUDED
+from featsieve.study.normalisation import holds_counts
 
 
 def assemble(contents: Contents, request: Request) -> Dataset:
@@ -32,19 +34,21 @@ def assemble(contents: Contents, request: Request) -> Dataset:
         _refuse_leaks(values, names, targets, request.keep)
     left_out = [f"Left out, as {why}: {listed(found)}." for why, found in contents.left_out.items()]
     notes = [*contents.notes, *left_out, *row_notes, *target_notes]
+    ids = np.array(contents.sample_ids, dtype=object)[rows]
     return Dataset(
         X=pd.DataFrame(values, columns=names, copy=False)
         if isinstance(values, np.ndarray)
         else values,
         feature_names=names,
-        sample_ids=np.array(contents.sample_ids, dtype=object)[rows],
+        sample_ids=ids,
         y=targets if targets.shape[1] > 1 else next((y for _, y in targets.items()), None),
         annotations=annotations,
-        raw_counts=contents.may_be_counts and matrices.holds_counts(values),
+        raw_counts=contents.may_be_counts and holds_counts(matrices.table_of(values)),
         notes=[summary(values.shape, gaps, targets), *notes],
         left_out=contents.left_out,
         descriptors=contents.descriptors.iloc[rows].reset_index(drop=True),
         id_column=contents.id_column,
+        places=ids.tolist() if contents.id_column else [*map(contents.place, rows.tolist())],
     )
 
 
@@ -72,7 +76,7 @@ def _with_asked_ids(contents: Contents, id_column: str | None) -> Contents:
 def _targets(contents: Contents, request: Request) -> tuple[pd.DataFrame, list[str]]:
     missing = (NO_LABEL - set(contents.real_labels)) | set(request.missing)
     targets, notes = {}, []
-    for name in request.targets or contents.own_targets:
+    for name in (request.targets or contents.own_targets) if request.with_labels else ():
         cells = _descriptor(contents, name)
         targets[cells.name] = found = labels.tidied(cells, missing)
         for row in labels.stray_text(found)[:1].tolist():
@@ -107,7 +111,7 @@ def _labelled(contents: Contents, targets: pd.DataFrame) -> tuple[np.ndarray, li
         raise ValueError(f"No row has a label in {listed(map(quoted, targets.columns))}.")
     aside = np.flatnonzero(~labelled)
     places = listed([*map(contents.place, aside[:8]), *aside[8:]])
-    note = f"Set aside {len(aside)} sample(s) without a label: {places}."
+    note = f"Set aside {counted(len(aside), 'sample')} without a label: {places}."
     return np.flatnonzero(labelled), [note] if len(aside) else []
 
 
@@ -119,21 +123,14 @@ def _rows(table: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
 
 
 def _only(contents: Contents, wanted: Sequence[str]) -> Contents:
-    names = contents.feature_names
-    columns = matched(wanted, names)
-    pairs = list(zip(wanted, columns.tolist(), strict=True))
-    if absent := [name for name, column in pairs if column < 0]:
-        raise ValueError(
-            f"The file lacks {len(absent)} of the {len(wanted)} features needed: "
-            f"{listed(absent, 20)}."
-        )
-    respelled = [f"{names[j]} as {name}" for name, j in pairs if names[j] != name]
+    columns = require_features(wanted, contents.feature_names)
+    _, respelled = renamed(contents.feature_names, wanted, columns)
     return replace(
         contents,
         values=matrices.part(contents.values, None, columns),
         feature_names=list(wanted),
         left_out={},
-        notes=[*contents.notes, *([f"Read {listed(respelled)}."] if respelled else [])],
+        notes=[*contents.notes, *respelled],
     )
 
 
@@ -183,7 +180,8 @@ def _refuse_leaks(
     for target, y in targets.items():
         if leaks := [name for name in names[recodings(values, y)] if plain(name) not in kept]:
             raise ValueError(
-                f"{listed(map(quoted, leaks))} only recode(s) the target {quoted(target)}, and may "
-                f"be a leak or a true marker. Give {flag('exclude', leaks[0])} to leave it out, "
-                f"or {flag('keep', leaks[0])} to use it."
+                f"{listed(map(quoted, leaks))} only recode{'s' * (len(leaks) == 1)} the target "
+                f"{quoted(target)}, and may be a leak or a true marker. Give "
+                f"{flag('exclude', leaks[0])} to leave it out, or {flag('keep', leaks[0])} to "
+                "use it."
             )

@@ -1,5 +1,6 @@
 """What reading a file gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,6 +34,8 @@ class Dataset:
         Every column about the samples that could be a target or an annotation.
     id_column : str or None
         The descriptor that holds the sample ids.
+    places : sequence of str
+        How the user finds each sample: by its id, or else by its line or row in the file.
     """
 
     X: Any
@@ -45,3 +48,4 @@ class Dataset:
     left_out: dict[str, list[str]]
     descriptors: pd.DataFrame = field(default_factory=pd.DataFrame)
     id_column: str | None = None
+    places: Sequence[str] = ()

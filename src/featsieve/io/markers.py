@@ -6,13 +6,15 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from featsieve.engine.tables import Table, dense, read, rows_of
+from featsieve.engine.tables import rows_of
+from featsieve.io.labels import narrowed, tidied
+from featsieve.io.names import distinguished
+from featsieve.io.spellings import NO_LABEL, as_text
+from featsieve.io.writing import flattened
 from featsieve.methods.sieve import Sieve
 from featsieve.methods.validation import Seed, as_table
-from featsieve.study.description import describe_panel, flattened
-from featsieve.study.normalisation import Normalize, normalised
-
-GLANCE_ROWS = 200
+from featsieve.study.description import describe_panel
+from featsieve.study.normalisation import Normalize, holds_counts, normalised
 
 
 def select_markers(
@@ -35,10 +37,12 @@ def select_markers(
     adata : AnnData
         In memory or backed. Its matrix is not changed.
     groupby : str
-        The column of `obs` to predict. Cells without a value are left out.
+        The column of `obs` to predict. Cells without a value, or with one such as "" or "nan", are
+        left out.
     n_features_to_select : int or "auto", default="auto"
     layer : str, optional
-        Use this layer in place of `X`.
+        Use this layer in place of `X`, or "raw" for `adata.raw`, whose panel can hold genes that
+        `var` lacks.
     key_added : str, default="featsieve"
         `var` gets the columns KEY_selected, KEY_rank and KEY_score. `uns[KEY]` gets `panel`, the
         names best first; `table`, what each marks and its substitutes; and `params`.
@@ -50,14 +54,12 @@ def select_markers(
     **settings
         Further parameters of `Sieve`, such as `include`.
     """
-    labels = _obs(adata, [groupby])[groupby]
-    rows, names = np.flatnonzero(labels.notna()), np.asarray(adata.var_names, dtype=object)
-    if layer is not None and layer not in adata.layers:
-        raise ValueError(f"There is no layer {layer!r}. The layers are {list(adata.layers)}.")
-    table = as_table(adata.X if layer is None else adata.layers[layer])
-    table, labels = table if len(rows) == len(labels) else rows_of(table, rows), labels.iloc[rows]
+    rows, labels = _labelled(_obs(adata, [groupby])[groupby])
+    matrix, genes = _matrix(adata, layer)
+    table, names = as_table(matrix), _distinct(genes)
+    table = table if len(rows) == table.shape[0] else rows_of(table, rows)
     if isinstance(normalize, str) and normalize == "auto":
-        normalize = "library" if _holds_counts(table) else None
+        normalize = "library" if holds_counts(table) else None
     table = normalised(table, normalize, names)
 
     sieve = Sieve(n_features_to_select, random_state=random_state, **settings)
@@ -66,9 +68,7 @@ def select_markers(
     sieve = sieve._under(sieve._constraints(names, len(names))).fit(table, labels, **known)
     described = describe_panel(sieve, table, labels, feature_names=names)
 
-    adata.var[f"{key_added}_selected"] = sieve.get_support()
-    adata.var[f"{key_added}_rank"] = sieve.ranking_
-    adata.var[f"{key_added}_score"] = sieve.scores_
+    _annotate(adata, key_added, sieve, names)
     params = {"groupby": groupby, "layer": layer, "task": sieve.task_, **given}
     adata.uns[key_added] = {
         "panel": names[sieve.panel()],
@@ -86,8 +86,33 @@ def _obs(adata: Any, keys: str | Sequence[str]) -> pd.DataFrame:
     return adata.obs[keys]
 
 
-def _holds_counts(table: Table) -> bool:
-    values = dense(
-        read(table, np.unique(np.linspace(0, table.shape[0] - 1, GLANCE_ROWS, dtype=int)))
-    )
-    return bool(np.all((values >= 0) & (values == np.round(values))))
+def _matrix(adata: Any, layer: str | None) -> tuple[Any, pd.Index]:
+    """The matrix, and the names of its genes."""
+    if layer is None:
+        return adata.X, adata.var_names
+    if layer in adata.layers:
+        return adata.layers[layer], adata.var_names
+    if layer == "raw" and adata.raw is not None:
+        return adata.raw.X, adata.raw.var_names
+    layers = [*adata.layers, *(["raw"] if adata.raw is not None else [])]
+    raise ValueError(f"There is no layer {layer!r}. The layers are {layers}.")
+
+
+def _labelled(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """The rows that have a label, and their labels. Numbers in categories stay classes."""
+    labels = tidied(cells, NO_LABEL)
+    rows = np.flatnonzero(labels.notna())
+    labels = narrowed(labels.iloc[rows])
+    return rows, labels.astype("category") if cells.dtype == "category" else labels
+
+
+def _distinct(names: pd.Index) -> np.ndarray:
+    return np.array(distinguished([*map(as_text, names)]), dtype=object)
+
+
+def _annotate(adata: Any, key: str, sieve: Sieve, names: np.ndarray) -> None:
+    """`raw` can have other genes than `var`. Those that it lacks come last, with no score."""
+    at = pd.Index(names).get_indexer(pd.Index(_distinct(adata.var_names)))
+    adata.var[f"{key}_selected"] = np.append(sieve.get_support(), False)[at]
+    adata.var[f"{key}_rank"] = np.append(sieve.ranking_, len(names) + 1)[at]
+    adata.var[f"{key}_score"] = np.append(sieve.scores_, np.nan)[at]

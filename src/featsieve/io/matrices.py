@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from featsieve.engine.tables import OnDisk, Table
 from featsieve.io.disk import DiskMatrix
 
 Matrix = Any  # ndarray, csr_array or DiskMatrix
-BLOCK = 2**18
-ROWS_PROBED_ON_DISK = 200
 
 
 def part(matrix: Matrix, rows: np.ndarray | None, columns: np.ndarray | None = None) -> Matrix:
@@ -35,14 +34,8 @@ def is_whole(values: np.ndarray) -> np.ndarray:
     return np.isnan(values) | (values == np.rint(values))
 
 
-def holds_counts(matrix: Matrix) -> bool:
-    """Whether every number is whole and not negative. On disk, both ends and the middle tell."""
-    if isinstance(matrix, DiskMatrix):
-        starts = np.linspace(0, max(len(matrix) - ROWS_PROBED_ON_DISK, 0), 3, dtype=int)
-        return all(holds_counts(matrix[start : start + ROWS_PROBED_ON_DISK]) for start in starts)
-    values = stored_values(matrix)
-    blocks = np.array_split(values, values.size // BLOCK + 1)
-    return all(is_whole(block).all() and not (block < 0).any() for block in blocks)
+def table_of(matrix: Matrix) -> Table:
+    return OnDisk(matrix) if isinstance(matrix, DiskMatrix) else matrix
 
 
 def _is_all(positions: np.ndarray, size: int) -> bool:

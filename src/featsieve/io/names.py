@@ -1,17 +1,11 @@
 """Finding the user's names, and quoting them in messages."""
 
-import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
-import numpy as np
-
 LONGEST_SHOWN = 60
-# Between two digits a separator stays, since 1-11 is not 11-1.
-SEPARATOR = re.compile(r"(?<!\d)\.|\.(?!\d)")
-ADDED_BY_R_OR_LOST_BY_EXCEL = re.compile(r"^x?0*(?=\d)")
 
 
 def shortened(name: object) -> str:
@@ -27,9 +21,13 @@ def flag(option: str, value: str) -> str:
     return f"--{option} {shlex.quote(shortened(value))}"
 
 
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
 def listed(items: Iterable[object], most: int = 8) -> str:
     items = list(items)
-    rest = f" and {len(items) - most} more" if items[most:] else ""
+    rest = f" and {len(items) - most:,} more" if items[most:] else ""
     return ", ".join(map(shortened, items[:most])) + rest
 
 
@@ -62,6 +60,9 @@ def find(name: str, names: Sequence[str]) -> int | None:
 
 
 def unknown(name: str, names: Sequence[str], noun: str = "column") -> ValueError:
+    names = list(dict.fromkeys(names))
+    if "," in name and all(plain(part) in map(plain, names) for part in name.split(",")):
+        return ValueError(f"There is no {noun} named {quoted(name)}. Repeat the flag for each one.")
     close = get_close_matches(name, names, n=1)
     hint = f"Did you mean {quoted(close[0])}?" if close else f"The file has {listed(names)}."
     return ValueError(f"There is no {noun} named {quoted(name)}. {hint}")
@@ -74,24 +75,9 @@ def locate(name: str, names: Sequence[str], noun: str = "column") -> int:
     return position
 
 
-def loose(name: str) -> str:
-    """What is left of a name whichever way R or Excel has mangled it."""
-    dotted = re.sub(r"[\W_]+", ".", name.casefold())
-    return ADDED_BY_R_OR_LOST_BY_EXCEL.sub("", SEPARATOR.sub("", dotted))
-
-
-def matched(wanted: Sequence[str], names: Sequence[str]) -> np.ndarray:
-    """Each wanted name's position, or -1. A mangled name matches if it has no rival."""
-    positions = {name: j for j, name in enumerate(names) if name}
-    if unmatched := set(wanted) - positions.keys():
-        spare = _unrivalled(positions.keys() - set(wanted))
-        for key, name in _unrivalled(unmatched).items():
-            if key in spare:
-                positions[name] = positions[spare[key]]
-    return np.array([positions.get(name, -1) for name in wanted], dtype=int)
-
-
-def _unrivalled(names: Iterable[str]) -> dict[str, str]:
-    keys = {name: loose(name) for name in names}
-    counts = Counter(keys.values())
-    return {key: name for name, key in keys.items() if key and counts[key] == 1}
+def spelled(typed: Iterable[str], features: Sequence[str], option: str) -> list[str]:
+    """The features that the user gave to an option, as the file spells them."""
+    try:
+        return [features[locate(name, features, "feature")] for name in typed]
+    except ValueError as error:
+        raise ValueError(f"{option}: {error}") from None

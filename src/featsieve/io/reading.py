@@ -45,7 +45,9 @@ def read_dataset(
     decimal: Literal[".", ","] | None = None,
     missing: Sequence[str] = (),
     layer: str | None = None,
+    usual_layer: str | None = None,
     on_disk: bool | None = None,
+    with_labels: bool = True,
 ) -> Dataset:
     """Read features and labels from a file, and stop where it could be read in two ways.
 
@@ -78,8 +80,12 @@ def read_dataset(
         Further spellings of a missing value.
     layer : str, optional
         The layer of an .h5ad file, or "raw"; the matrix of a .mat or .npz file.
+    usual_layer : str, optional
+        The layer to read if the file has it and `layer` names no other.
     on_disk : bool, optional
         Leave an .h5ad matrix in its file. By default, if it is over 1 GB or would not fit.
+    with_labels : bool, default=True
+        If False, no labels are read, so no sample is set aside for lack of one.
 
     Returns
     -------
@@ -99,7 +105,9 @@ def read_dataset(
         decimal=decimal,
         missing=_several(missing),
         layer=layer,
+        usual_layer=usual_layer,
         on_disk=on_disk,
+        with_labels=with_labels,
     )
     _check_options(Path(path), request)
     with memory.explained(path):

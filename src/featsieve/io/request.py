@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from featsieve.io.names import find
+
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
@@ -22,7 +24,13 @@ class Request:
     decimal: str | None = None
     missing: Sequence[str] = ()
     layer: str | None = None
+    usual_layer: str | None = None
     on_disk: bool | None = None
+    with_labels: bool = True
+
+    def layer_among(self, layers: Sequence[str]) -> str | None:
+        has_usual = self.usual_layer is not None and find(self.usual_layer, layers) is not None
+        return self.layer or (self.usual_layer if has_usual else None)
 
     @property
     def descriptors(self) -> list[str]:

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from featsieve.io.contents import Contents
-from featsieve.io.names import distinguished, find, listed, matched, quoted
+from featsieve.io.matching import matched
+from featsieve.io.names import counted, distinguished, find, listed, quoted
 from featsieve.io.spellings import ID_NAME, as_text
 from featsieve.io.tables.grid import Grid
 
@@ -101,11 +102,16 @@ def _text(column: pd.Series) -> list[str]:
 
 def _mismatches(ids: list[str], keys: np.ndarray, rows: np.ndarray) -> list[str]:
     pairs = list(zip(ids, rows.tolist(), strict=True))
-    found = {
-        "Matched {} id(s) that the sample sheet spells a little differently: {}.": [
-            id_ for id_, row in pairs if row >= 0 and keys[row] != id_
-        ],
-        "{} sample(s) are not in the sample sheet: {}.": [id_ for id_, row in pairs if row < 0],
-        "{} row(s) of the sample sheet match no sample: {}.": [*np.delete(keys, rows[rows >= 0])],
-    }
-    return [note.format(len(names), listed(names, 5)) for note, names in found.items() if names]
+    respelled = [id_ for id_, row in pairs if row >= 0 and keys[row] != id_]
+    unlisted = [id_ for id_, row in pairs if row < 0]
+    unused = [*np.delete(keys, rows[rows >= 0])]
+    found = [
+        ("Matched {} that the sample sheet spells a little differently: {}.", "id", respelled),
+        ("The sample sheet lacks {}: {}.", "sample", unlisted),
+        ("No sample matches {} of the sample sheet: {}.", "row", unused),
+    ]
+    return [
+        note.format(counted(len(names), noun), listed(names, 5))
+        for note, noun, names in found
+        if names
+    ]

@@ -27,6 +27,7 @@ from featsieve.study.fingerprints import Fingerprints
 from featsieve.study.normalisation import Normalisation
 from featsieve.study.panel_model import PanelModel
 from featsieve.study.panel_network import PanelNetwork
+from featsieve.study.ranges import Ranges
 from featsieve.study.stability import StabilitySelector
 from featsieve.tasks.classification import Classes
 from featsieve.tasks.multilabel import Labels
@@ -41,7 +42,7 @@ CLASSES: dict[str, Any] = {
         *(Classes, Labels, Quantities, Survival),
         *(CentroidEncoder, Sieve, SparseCentroidEncoder, SparseCentroidEncoderCV),
         *(SparseMLPClassifier, SparseMLPRegressor),
-        *(Fingerprints, Normalisation, PanelModel, PanelNetwork, StabilitySelector),
+        *(Fingerprints, Normalisation, PanelModel, PanelNetwork, Ranges, StabilitySelector),
         *_SPLITTERS,
     )
 }

@@ -9,7 +9,7 @@ import pandas as pd
 
 from featsieve.io.dataset import Dataset
 from featsieve.io.labels import tidied
-from featsieve.io.names import listed, quoted
+from featsieve.io.names import counted, flag, listed, quoted
 from featsieve.io.spellings import NO_LABEL, SUBJECT_NAME, as_text
 
 # From the plainest, since the user is shown the first that fits.
@@ -29,6 +29,11 @@ class Replicates(NamedTuple):
     pattern: str | None
     n_subjects: int
 
+    @property
+    def flags(self) -> str:
+        pattern = f" {flag('group-pattern', self.pattern)}" if self.pattern else ""
+        return flag("groups", self.column) + pattern
+
 
 def groups_from(values: Iterable[object], pattern: str | None = None) -> np.ndarray:
     """Each value's group: the value, or what `pattern` captures first or matches in it.
@@ -38,7 +43,9 @@ def groups_from(values: Iterable[object], pattern: str | None = None) -> np.ndar
     """
     ids = pd.Series(list(values), dtype=object).map(as_text, na_action="ignore").fillna("").tolist()
     if absent := [row for row, id_ in enumerate(ids, 1) if not id_]:
-        raise ValueError(f"{len(absent)} sample(s) have no group: number {listed(absent)}.")
+        raise ValueError(
+            f"No group is given for {counted(len(absent), 'sample')}: number {listed(absent)}."
+        )
     groups = ids if pattern is None else _captured(ids, pattern)
     if missed := [id_ for id_, group in zip(ids, groups, strict=True) if not group]:
         raise ValueError(f"--group-pattern {quoted(pattern)} does not match {listed(missed)}.")

@@ -5,7 +5,7 @@ import pandas as pd
 
 from featsieve.io.dataset import Dataset
 from featsieve.io.labels import is_classes, narrowed, tidied
-from featsieve.io.names import listed, quoted, shortened
+from featsieve.io.names import counted, listed, quoted, shortened
 from featsieve.io.spellings import NO_LABEL
 
 MOST_CLASSES = 100
@@ -14,8 +14,8 @@ ROWS_PROBED = 200
 
 
 def summary(shape: tuple[int, int], gaps: int, targets: pd.DataFrame) -> str:
-    size = f"Read {shape[0]} samples, {shape[1]} features"
-    size += f", {gaps} missing values." if gaps else "."
+    size = f"Read {counted(shape[0], 'sample')}, {counted(shape[1], 'feature')}"
+    size += f", {counted(gaps, 'missing value')}." if gaps else "."
     if targets.shape[1] > 1:
         return f"{size} {targets.shape[1]} targets: {listed(targets.columns)}."
     return " ".join([size, *(describe(labels) for _, labels in targets.items())])
@@ -25,7 +25,7 @@ def describe(labels: pd.Series) -> str:
     if not is_classes(labels):
         return f"The target {quoted(labels.name)} runs from {labels.min():g} to {labels.max():g}."
     counts = class_counts(labels)
-    return f"{len(counts)} class{'es' * (len(counts) > 1)}: {listed_counts(counts)}."
+    return f"{counted(len(counts), 'class', 'classes')}: {listed_counts(counts)}."
 
 
 def class_counts(labels: pd.Series) -> dict[str, int]:
@@ -34,7 +34,7 @@ def class_counts(labels: pd.Series) -> dict[str, int]:
 
 
 def listed_counts(counts: dict[str, int]) -> str:
-    return listed((f"{shortened(label)[:45]} ({count})" for label, count in counts.items()), 12)
+    return listed((f"{shortened(label)[:45]} ({count:,})" for label, count in counts.items()), 12)
 
 
 def candidate_targets(dataset: Dataset) -> dict[str, dict[str, int]]:

@@ -13,6 +13,20 @@ from featsieve.methods.constraints import Columns, Features
 
 Normalize: TypeAlias = Literal["library"] | Features
 
+ROWS_PROBED = 200
+
+
+def holds_counts(table: Table) -> bool:
+    """Whether every number is whole and not negative. On disk, both ends and the middle tell."""
+    columns = np.arange(table.shape[1])
+    if isinstance(table, Lazy):
+        starts = np.linspace(0, max(table.shape[0] - ROWS_PROBED, 0), 3, dtype=int)
+        parts = pieces(table, [slice(start, start + ROWS_PROBED) for start in starts], columns)
+        return all(map(holds_counts, parts))
+    values = table.data if sparse.issparse(table) else table
+    chunks = np.array_split(values, values.size // 2**18 + 1)
+    return not any(((chunk < 0) | (np.floor(chunk) < chunk)).any() for chunk in chunks)
+
 
 def reference_columns(normalize: Normalize, columns: Columns) -> HostArray | None:
     """The columns that measure a sample's depth: all, the reference genes, or None."""
@@ -46,6 +60,8 @@ class Normalisation:
     def fitted(cls, table: Table, reference: HostArray) -> Self:
         geometric = len(reference) < table.shape[1]
         depths = _depths(table, reference, geometric=geometric)
+        if np.isnan(depths).any():
+            raise ValueError("A reference gene has a missing value. Choose another.")
         return cls(
             reference, geometric, float(np.median(depths[depths > 0])) if depths.any() else 1
         )
@@ -54,6 +70,11 @@ class Normalisation:
         depths = _depths(table, self.reference, geometric=self.geometric)
         factors = (self.usual_depth / np.where(depths > 0, depths, np.inf)).astype(np.float32)
         return _Logged(table, factors) if isinstance(table, Lazy) else _logged(table, factors)
+
+    def has_depth(self, table: Table) -> HostArray:
+        """Which samples have counts to be normalised by."""
+        without_counts = 1 if self.geometric else 0  # the geometric mean is of 1 + count
+        return _depths(table, self.reference, geometric=self.geometric) > without_counts
 
 
 def normalised(table: Table, normalize: Normalize, names: HostArray | None) -> Table:
@@ -66,8 +87,6 @@ def _depths(table: Table, reference: HostArray, *, geometric: bool) -> HostArray
     for _, piece in blocks(table, reference, entries=2**24):
         if geometric:
             logs = np.log1p(_counts(dense(piece)), dtype=float)
-            if np.isnan(logs).any():
-                raise ValueError("A reference gene has a missing value. Choose another.")
             parts.append(np.exp(logs.mean(axis=1)))
         else:
             known = piece.astype(float)

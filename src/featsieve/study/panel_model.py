@@ -1,5 +1,6 @@
 """A panel with all that it takes to use it on the next cohort."""
 
+import warnings
 from collections import Counter
 from dataclasses import replace
 from typing import Any, Self
@@ -11,7 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import SomeColumns, Table, columns_of, dense
+from featsieve.engine.tables import SomeColumns, Table, blocks, columns_of, dense
 from featsieve.methods.selector import RankingSelector
 from featsieve.methods.sieve import Sieve
 from featsieve.methods.validation import (
@@ -24,11 +25,16 @@ from featsieve.methods.validation import (
 )
 from featsieve.study.cohort import Cohort, feature_names_of, task_of
 from featsieve.study.fingerprints import Fingerprints
-from featsieve.study.normalisation import Normalisation, Normalize
+from featsieve.study.normalisation import Normalisation, Normalize, holds_counts
 from featsieve.study.panel_network import predictor_for
+from featsieve.study.ranges import Ranges
 
 WITNESSES = 100  # further columns by which a training row is known, where a table has them
 NAMED_IN_ERRORS = 10
+NOT_COUNTS = (
+    "The model was trained on raw counts, which it normalises and logs itself, and these values "
+    "have fractions or are negative."
+)
 
 
 class PanelModel(BaseEstimator):
@@ -45,6 +51,9 @@ class PanelModel(BaseEstimator):
     normalize : "library" or sequence of str or int, optional
         For sequencing counts: scale each sample by its total, or by these reference genes, and
         take logs. "library" needs every gene of a new sample; references need only themselves.
+    check_scale : bool, default=True
+        On new samples, refuse fractions if the model normalises whole counts, and warn of values
+        far outside those it was trained on.
     random_state : int, RandomState or Generator, optional
         Seeds the predictor, and the selector if it has no seed of its own.
 
@@ -56,6 +65,8 @@ class PanelModel(BaseEstimator):
         The panel, best first.
     required_names_ : ndarray of str
         The columns that a new table must have.
+    layer_ : str or None
+        The layer of its file that `featsieve select` read, and that `featsieve apply` looks for.
     task_ : str
     target_names_ : list of str
     classes_ : ndarray of shape (n_classes,)
@@ -80,11 +91,13 @@ class PanelModel(BaseEstimator):
         estimator: Any = None,
         *,
         normalize: Normalize = None,
+        check_scale: bool = True,
         random_state: Seed = None,
     ) -> None:
         self.selector = selector
         self.estimator = estimator
         self.normalize = normalize
+        self.check_scale = check_scale
         self.random_state = random_state
 
     def fit(
@@ -108,14 +121,13 @@ class PanelModel(BaseEstimator):
         self.selector_ = cohort.select(self._selector, table, names, seed)
         self._panel = self.selector_.panel()
         self.predictor_ = None
+        inputs = columns_of(table, self._panel)
         if cohort.target is not None:
-            inputs, plain = columns_of(table, self._panel), replace(cohort, covariates=None)
+            plain = replace(cohort, covariates=None)
             self.predictor_ = plain.fit(predictor_for(self.estimator), inputs, seed)
 
-        reference = self._normalisation.reference if self._normalisation else self._panel
-        self._required = np.union1d(self._panel, reference)
-        witnesses = np.union1d(self._panel, np.linspace(0, width - 1, WITNESSES).astype(int))
-        self._fingerprints = [Fingerprints.of(raw, c) for c in (witnesses, np.sort(self._panel))]
+        self._remember(raw, inputs)
+        self.layer_: str | None = None
         self.task_, self.target_names_, self.n_features_in_ = cohort.task, output_names(y), width
         self.__dict__.pop("feature_names_in_", None)
         if names is not None:
@@ -135,22 +147,32 @@ class PanelModel(BaseEstimator):
         return self._fitted_predictor().classes_
 
     def transform(self, X: Matrix, feature_names: ArrayLike | None = None) -> pd.DataFrame:
-        """Return the panel's columns, best first, after any normalisation."""
-        values = dense(self._inputs(X, feature_names))
+        """Return the panel's columns, best first, after any normalisation.
+
+        A sample without counts to be normalised by is all NaN.
+        """
+        values = self._checked_values(X, feature_names)
         return pd.DataFrame(
             values, X.index if isinstance(X, pd.DataFrame) else None, self.panel_names_
         )
 
     def predict(self, X: Matrix, feature_names: ArrayLike | None = None) -> HostArray:
         """Return classes, labels as 0 and 1, values, or log hazards, as the task has them."""
-        return self._fitted_predictor().predict(self._inputs(X, feature_names))
+        return self._fitted_predictor().predict(self._values_to_predict(X, feature_names))
 
     def predict_proba(self, X: Matrix, feature_names: ArrayLike | None = None) -> HostArray:
         """Return the probability of each class or label, were they all about equally common."""
         predictor = self._fitted_predictor()
         if self.task_ not in ("classification", "multilabel"):
             raise ValueError(f"A model for {self.task_} has no probabilities.")
-        return predictor.predict_proba(self._inputs(X, feature_names))
+        return predictor.predict_proba(self._values_to_predict(X, feature_names))
+
+    def scale_problem(self, X: Matrix, feature_names: ArrayLike | None = None) -> str | None:
+        """Return why X seems to be on another scale than the training table, if it does."""
+        table = self._required_columns(X, feature_names)
+        if self._needs_counts and not holds_counts(table):
+            return NOT_COUNTS
+        return self._ranges.problem(self._values(table), self.panel_names_)
 
     def count_training_rows(self, X: Any, feature_names: ArrayLike | None = None) -> int:
         """Return how many rows of X the model was trained on, judging by their fingerprints."""
@@ -176,13 +198,55 @@ class PanelModel(BaseEstimator):
             raise ValueError("The panel was chosen without a target, so there is none to predict.")
         return self.predictor_
 
-    def _inputs(self, X: Any, feature_names: Any) -> Table:
-        check_is_fitted(self, "task_")
+    def _remember(self, raw: Table, inputs: Table) -> None:
+        """What a new table is checked against."""
+        reference = self._normalisation.reference if self._normalisation else self._panel
+        self._required = np.union1d(self._panel, reference)
+        required = SomeColumns(raw, self._required)
+        self._needs_counts = self._normalisation is not None and holds_counts(required)
+        self._empty, self._ranges = _empty_columns(required), Ranges.of(dense(inputs))
+        spread = np.linspace(0, raw.shape[1] - 1, WITNESSES).astype(int)
+        witnesses = np.union1d(self._panel, spread)
+        self._fingerprints = [Fingerprints.of(raw, c) for c in (witnesses, np.sort(self._panel))]
+
+    def _values_to_predict(self, X: Any, feature_names: Any) -> HostArray:
+        values = self._checked_values(X, feature_names)
+        if len(rows := np.flatnonzero(np.isnan(values).all(axis=1))):
+            message = f"Predictions mean nothing for rows with no measurement: {_some(rows)}."
+            warnings.warn(message, stacklevel=3)
+        return values
+
+    def _checked_values(self, X: Any, feature_names: Any) -> HostArray:
+        table = self._required_columns(X, feature_names)
+        if self.check_scale and self._needs_counts and not holds_counts(table):
+            raise ValueError(f"{NOT_COUNTS} If they are estimated counts, set check_scale=False.")
+        values = self._values(table)
+        if self.check_scale and (problem := self._ranges.problem(values, self.panel_names_)):
+            warnings.warn(problem, stacklevel=3)
+        return values
+
+    def _required_columns(self, X: Any, feature_names: Any) -> Table:
+        names = self.required_names_
         table = self._found(X, feature_names, self._required)
-        if self._normalisation:
-            reference = np.searchsorted(self._required, self._normalisation.reference)
-            table = replace(self._normalisation, reference=reference).apply(table)
-        return columns_of(table, np.searchsorted(self._required, self._panel))
+        if len(empty := names[np.setdiff1d(_empty_columns(table), self._empty)]):
+            raise ValueError(
+                f"The table has no values in {len(empty)} of the model's columns: {_some(empty)}."
+            )
+        return table
+
+    def _inputs(self, X: Any, feature_names: Any) -> HostArray:
+        """Without the checks, which need a whole cohort and not one fold of it."""
+        check_is_fitted(self, "task_")
+        return self._values(self._found(X, feature_names, self._required))
+
+    def _values(self, required: Table) -> HostArray:
+        panel = np.searchsorted(self._required, self._panel)
+        if self._normalisation is None:
+            return dense(columns_of(required, panel))
+        reference = np.searchsorted(self._required, self._normalisation.reference)
+        normalisation = replace(self._normalisation, reference=reference)
+        values = dense(columns_of(normalisation.apply(required), panel))
+        return np.where(normalisation.has_depth(required)[:, None], values, np.nan)
 
     def _names_in(self, X: Any, feature_names: Any) -> HostArray | None:
         if not hasattr(self, "feature_names_in_"):
@@ -218,6 +282,18 @@ def output_names(y: Any) -> list[str]:
     )
 
 
+def _empty_columns(table: Table) -> HostArray:
+    empty = np.arange(table.shape[1])
+    for _, piece in blocks(table, empty):
+        if not len(empty := empty[np.isnan(dense(piece[:, empty])).all(axis=0)]):
+            break
+    return empty
+
+
+def _some(items: Any) -> str:
+    return ", ".join(map(str, items[:NAMED_IN_ERRORS])) + ", ..." * (len(items) > NAMED_IN_ERRORS)
+
+
 def _positions(wanted: HostArray, names: HostArray) -> HostArray:
     counts = Counter(names)
     for problem, faulty in (
@@ -225,10 +301,8 @@ def _positions(wanted: HostArray, names: HostArray) -> HostArray:
         ("repeats", [name for name in wanted if counts[name] > 1]),
     ):
         if faulty:
-            more = ", ..." * (len(faulty) > NAMED_IN_ERRORS)
             raise ValueError(
-                f"The table {problem} {len(faulty)} of the model's columns: "
-                f"{', '.join(faulty[:NAMED_IN_ERRORS])}{more}."
+                f"The table {problem} {len(faulty)} of the model's columns: {_some(faulty)}."
             )
     places = {name: place for place, name in enumerate(names)}
     return np.array([places[name] for name in wanted])

@@ -11,7 +11,7 @@ from statistics import median_high, mode
 import pandas as pd
 
 from featsieve.io import memory
-from featsieve.io.names import plain
+from featsieve.io.names import counted, plain
 from featsieve.io.request import Request
 from featsieve.io.spellings import ID_NAME, NO_LABEL, Notation
 from featsieve.io.tables.grid import BYTES_A_CELL, Grid
@@ -130,9 +130,9 @@ def _names(header: list[str] | None, records: Records, delimiter: str) -> list[s
     for line, width in widths.items():
         if not fewest <= width <= len(names):
             raise ValueError(
-                f"The row on line {line} has {width} cell(s), where the header has {len(names)}. "
-                f"Look for a lost or unquoted {delimiter!r}, or for a file that was cut short. "
-                "--delimiter and --header-line correct a wrong guess at those."
+                f"The row on line {line} has {counted(width, 'cell')}, where the header has "
+                f"{len(names):,}. Look for a lost or unquoted {delimiter!r}, or for a file that "
+                "was cut short. --delimiter and --header-line correct a wrong guess at those."
             )
     return names[: max(widths.values())]
 

@@ -26,7 +26,7 @@ def read_h5ad(path: Path, request: Request) -> Contents:
     anndata, h5py = optional("anndata", "anndata"), optional("h5py", "anndata")
     with reading_as("AnnData", path), h5py.File(path, "r") as file:
         layers = _layers(file)
-    layer = list(layers)[locate(request.layer or "X", list(layers), "layer")]
+    layer = list(layers)[locate(request.layer_among(list(layers)) or "X", list(layers), "layer")]
     matrix_key, var_key = layers.pop(layer)
     with reading_as("AnnData", path), h5py.File(path, "r") as file:
         obs, var = (_table(anndata, file, key) for key in ("obs", var_key))

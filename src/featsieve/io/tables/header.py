@@ -7,7 +7,7 @@ from statistics import median_high
 
 import numpy as np
 
-from featsieve.io.names import plain, quoted
+from featsieve.io.names import counted, plain, quoted
 from featsieve.io.request import Request
 
 HEAD = 100  # rows that are not empty
@@ -52,7 +52,9 @@ def skipped(rows: Mapping[int, Row], where: str) -> list[str]:
     if not rows:
         return []
     first = next(filter(None, rows[min(rows)]), "")
-    return [f"Skipped {len(rows)} line(s) {where}, from line {min(rows)}: {quoted(first)}."]
+    return [
+        f"Skipped {counted(len(rows), 'line')} {where}, from line {min(rows)}: {quoted(first)}."
+    ]
 
 
 def _wide_lines(head: Mapping[int, Row], fewest: int) -> list[int]:

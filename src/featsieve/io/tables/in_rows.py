@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from featsieve.io.contents import SAMPLE_ID, Contents
+from featsieve.io.matching import matched_features, renamed
 from featsieve.io.matrices import part
-from featsieve.io.names import distinguished, find, matched, shortened
+from featsieve.io.names import counted, distinguished, find, shortened
 from featsieve.io.request import Request
 from featsieve.io.spellings import ID_NAME
 from featsieve.io.tables import kinds
@@ -23,7 +24,7 @@ def samples_in_rows(grid: Grid, request: Request, *, has_ids: bool = True) -> Co
     if names != grid.names:
         asked |= _positions(request.descriptors, names)
     reasons = _reasons(grid, names, request, has_ids)
-    features = _features(names, asked, reasons, request.only)
+    features, feature_names, respelled = _features(names, asked, reasons, request.only)
     for column in sorted(set(features.tolist()) & set(grid.with_text))[:1]:
         raise kinds.stray_text(grid, column, names[column])
     ids = _id_column(grid, reasons, request) if has_ids else None
@@ -32,12 +33,12 @@ def samples_in_rows(grid: Grid, request: Request, *, has_ids: bool = True) -> Co
     described = asked | {j for j, reason in reasons.items() if reason != kinds.EMPTY}
     return Contents(
         values=part(grid.numbers, None, features),
-        feature_names=[names[j] for j in features.tolist()],
+        feature_names=[feature_names[j] for j in features.tolist()],
         descriptors=_descriptors(grid, names, sorted(described), ids),
         id_column=None if ids is None else names[ids],
         lines=grid.place,
         left_out=_left_out(grid, names, reasons, asked) if request.only is None else {},
-        notes=[*grid.notes, *repeats(grid.names)],
+        notes=[*grid.notes, *repeats(grid.names), *respelled],
     )
 
 
@@ -46,7 +47,9 @@ def repeats(names: Sequence[str]) -> list[str]:
     if not repeated:
         return []
     example = f"{shortened(repeated[0])} (2)"
-    return [f"{len(repeated)} name(s) repeat, and are numbered in order, as in {example!r}."]
+    return [
+        f"Numbered the repeats of {counted(len(repeated), 'name')} in order, as in {example!r}."
+    ]
 
 
 def _positions(wanted: Iterable[str], names: Sequence[str]) -> set[int]:
@@ -72,10 +75,12 @@ def _reasons(grid: Grid, names: list[str], request: Request, has_ids: bool) -> d
 
 def _features(
     names: list[str], asked: set[int], reasons: dict[int, str], only: Sequence[str] | None
-) -> np.ndarray:
-    if only is not None:
-        return np.setdiff1d(matched(only, names), [-1])
-    return np.delete(np.arange(len(names)), [*asked, *reasons])
+) -> tuple[np.ndarray, list[str], list[str]]:
+    """The features' positions, every column's name as a feature, and notes."""
+    if only is None:
+        return np.delete(np.arange(len(names)), [*asked, *reasons]), names, []
+    columns = matched_features(only, names)
+    return np.setdiff1d(columns, [-1]), *renamed(names, only, columns)
 
 
 def _id_column(grid: Grid, reasons: dict[int, str], request: Request) -> int | None:

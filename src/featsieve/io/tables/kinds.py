@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from featsieve.io.matrices import is_whole
-from featsieve.io.names import flag, quoted
+from featsieve.io.names import counted, flag, quoted
 from featsieve.io.spellings import EITHER_MARK, ID_NAME, SAMPLE_NAME
 from featsieve.io.tables.grid import Grid
 
@@ -49,9 +49,9 @@ def stray_text(grid: Grid, column: int, name: str) -> ValueError:
             "separates thousands."
         )
     return ValueError(
-        f"{grid.noun} {quoted(name)} holds numbers, but {cell} is not a plain one ({len(rows)} "
-        f"such cell(s)). Correct the file, or give {flag('missing', word)} if it means that there "
-        f"is no value, or {flag('exclude', name)}."
+        f"{grid.noun} {quoted(name)} holds numbers, but {cell} is not a plain one "
+        f"({counted(len(rows), 'such cell')}). Correct the file, or give {flag('missing', word)} "
+        f"if it means that there is no value, or {flag('exclude', name)}."
     )
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from featsieve.io.contents import Contents
-from featsieve.io.names import loose, plain, quoted
+from featsieve.io.matching import loose
+from featsieve.io.names import plain, quoted
 from featsieve.io.request import Request
 from featsieve.io.spellings import ID_NAME, as_text
 from featsieve.io.tables import kinds
@@ -91,7 +92,7 @@ def _lies_in_columns(grid: Grid, request: Request, sheet: pd.DataFrame | None, a
         return True
     if not request.landmarks and sheet is None and _could_be_genes(grid, name):
         raise ValueError(
-            f"Cannot tell whether the {len(grid)} rows, such as {quoted(grid.text(0)[0])}, are "
+            f"Cannot tell whether the {len(grid):,} rows, such as {quoted(grid.text(0)[0])}, are "
             "samples or features. Give --samples-in rows or --samples-in columns."
         )
     return False

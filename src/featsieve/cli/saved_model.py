@@ -1,0 +1,53 @@
+"""A saved model, and whether a new file suits it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from featsieve.cli.output import say
+from featsieve.io.dataset import Dataset
+from featsieve.io.matching import renamed, require_features
+from featsieve.io.names import plain
+from featsieve.io.saved import load
+from featsieve.study.panel_model import PanelModel
+
+MODEL_FILE = "model.featsieve"
+
+
+def load_model(path: Path) -> PanelModel:
+    """The model in a file or folder. Commands check the scale themselves, with `check_scale`."""
+    model = load(path / MODEL_FILE if path.is_dir() else path)
+    if not isinstance(model, PanelModel):
+        raise ValueError(f"{path} holds a {type(model).__name__}, and not a PanelModel.")
+    return model.set_params(check_scale=False)
+
+
+def check_scale(model: PanelModel, data: Dataset, *, any_scale: bool) -> None:
+    if not (problem := model.scale_problem(data.X, data.feature_names)):
+        return
+    if not any_scale:
+        raise ValueError(
+            f"{problem} Give values of the kind that it was trained on, or go on with --any-scale."
+        )
+    say(problem)
+
+
+def in_words_of(model: PanelModel, data: Dataset) -> Dataset:
+    """The data, with the model's spelling of its features and classes."""
+    wanted, names = list(model.required_names_), list(data.feature_names)
+    names, notes = renamed(names, wanted, require_features(wanted, names))
+    X, y = data.X, data.y
+    if isinstance(X, pd.DataFrame):
+        X = pd.DataFrame(X.to_numpy(), columns=names, copy=False)
+    if model.task_ == "classification" and isinstance(y, pd.Series):
+        y = _spelled_as(model.classes_.tolist(), y)
+    return replace(
+        data, X=X, y=y, feature_names=np.array(names, dtype=object), notes=[*data.notes, *notes]
+    )
+
+
+def _spelled_as(classes: list[object], labels: pd.Series) -> pd.Series:
+    spellings = {plain(str(label)): label for label in classes}
+    return labels.map(lambda label: spellings.get(plain(str(label)), label))
