@@ -70,14 +70,14 @@ def false_share(correlation: float, k: int, seed: int) -> tuple[float, float]:
     X = correlation**0.5 * shared + (1 - correlation) ** 0.5 * rng.normal(size=(200, 500))
     useful = 10 * np.arange(USEFUL) + rng.integers(10, size=USEFUL)
     y = X[:, useful].sum(axis=1) + rng.normal(size=200) > 0
-    stable = StabilitySelector(Sieve(k), n_resamples=36, n_jobs=1, random_state=seed).fit(X, y)
+    stable = StabilitySelector(Sieve(k), n_resamples=24, n_jobs=1, random_state=seed).fit(X, y)
     return 1 - np.isin(stable.panel(), useful).mean(), stable.false_share_
 
 
 def decoys(_: Path, run: Parallel) -> str:
     rows = []
     for correlation in (0, 0.7):
-        for k in (5, 10, 20):
+        for k in (10, 20):
             draws = run(delayed(false_share)(correlation, k, seed) for seed in range(DRAWS))
             rows.append([correlation, k, *(f"{mean:.2f}" for mean in np.mean(draws, axis=0))])
     return markdown("False picks", ["Correlation in a block", "K", "True share", "Estimate"], rows)

@@ -24,6 +24,7 @@ def test_included_features_lead_and_the_rest_complement_them(rng, n_rows):
 def test_the_automatic_size_counts_what_is_included():
     X, y, useful = planted(300, 10)
     assert set(Sieve(include=[useful[0]], random_state=0).fit(X, y).panel()) == set(useful)
+    assert Sieve(include=useful, random_state=0).fit(X, y).n_features_to_select_ == 3
     assert Sieve(include=range(10)).fit(X, y).panel().tolist() == list(range(10))
 
 
@@ -37,15 +38,20 @@ def test_an_excluded_feature_is_in_no_panel_and_its_copy_may_stand_in():
 
 
 @sizes
-@pytest.mark.parametrize("form", ["lists", "dict", "labels"])
+@pytest.mark.parametrize("form", ["lists", "dict", "labels", "series"])
 def test_groups_of_features_go_together_and_k_counts_them(rng, n_rows, form):
     level, X = rng.integers(4, size=n_rows), rng.normal(size=(n_rows, 150))
     X[:, :4] = level[:, None] == np.arange(4)
     y = 2 * (level % 2) + (X[:, 140] > 0)
     lists = [[0, 1, 2, 3], list(range(4, 44))]
-    labels = ["level"] * 4 + ["noise"] * 40 + [f"alone {j}" for j in range(106)]
-    groups = {"lists": lists, "dict": dict(enumerate(lists)), "labels": labels}[form]
-    sieve = Sieve(2, feature_groups=groups, random_state=0).fit(X, y)
+    labels = ["level"] * 4 + ["noise"] * 40 + [None] * 106
+    groups = {
+        "lists": lists,
+        "dict": dict(enumerate(lists)),
+        "labels": labels,
+        "series": pd.Series(labels, genes(X).columns)[::-1],
+    }[form]
+    sieve = Sieve(2, feature_groups=groups, random_state=0).fit(genes(X), y)
     assert sieve.get_support(indices=True).tolist() == [0, 1, 2, 3, 140]
     assert {np.isin(lists[1], sieve.panel(k)).sum() for k in range(1, 109)} == {0, 40}
 

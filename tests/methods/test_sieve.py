@@ -50,3 +50,14 @@ def test_the_spelling_of_labels_does_not_change_the_ranking():
 def test_an_unknown_loss_is_refused():
     with pytest.raises(ValueError, match="loss must be one of 'cross-entropy', 'centroid'"):
         Sieve(loss="hinge").fit(*planted(40)[:2])
+
+
+@pytest.mark.parametrize("numbers", [False, True])
+def test_a_small_noisy_cohort_is_not_memorised(numbers):
+    found = 0
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(120, 20))
+        y = X[:, 3] + X[:, 7] + 1.5 * rng.normal(size=120)
+        found += set(Sieve(2, random_state=seed).fit(X, y if numbers else y > 0).panel()) == {3, 7}
+    assert found >= 5

@@ -50,6 +50,7 @@ RNG = np.random.default_rng(0)
         (pd.Series(RNG.integers(20, 80, 300), dtype="category"), "classification"),
         ([0.5, 1.5] * 3, "classification"),
         (RNG.normal(size=20), "regression"),
+        (np.repeat(RNG.normal(size=10), 12), "regression"),
         (RNG.normal(size=900).round(1), "regression"),
         (RNG.integers(10**6, size=200), "regression"),
         (RNG.normal(size=(20, 3)), "regression"),
@@ -66,10 +67,11 @@ def test_the_task_is_inferred(y, task):
         RNG.integers(20, 80, 300),
         RNG.normal(50, 10, 3000).round(),
         RNG.poisson(4, 500),
+        np.repeat(RNG.choice(np.arange(20, 90), 40, replace=False), 3),
         interacting("survival", 50, 3)[1],
         None,
     ],
-    ids=["ages", "many ages", "counts", "survival", "forgotten"],
+    ids=["ages", "many ages", "counts", "replicated ages", "survival", "forgotten"],
 )
 def test_an_unclear_target_asks_for_the_task(rng, y):
     with pytest.raises(ValueError, match='task="'):
@@ -87,7 +89,7 @@ def test_an_unclear_target_asks_for_the_task(rng, y):
         ),
         ({"task": "multilabel"}, np.arange(40), "one column of 0 and 1"),
         ({"task": "ordinal"}, np.arange(40), "task must be one of"),
-        ({"loss": "centroid"}, np.linspace(0, 1, 40), "needs classes"),
+        ({"loss": "centroid", "task": "regression"}, np.linspace(0, 1, 40), "needs classes"),
         ({"class_weight": "balanced"}, np.linspace(0, 1, 40), "needs classes"),
         ({"class_weight": {"B": 2}}, list("ab") * 20, "'B', which is not a class"),
     ],

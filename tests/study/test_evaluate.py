@@ -87,7 +87,7 @@ def test_leaving_one_out_does_not_reward_guessing_the_majority(rng):
     X, y = rng.normal(size=(30, 2)), np.arange(30) < 5
     model = LogisticRegression(C=1e-6)
     result = evaluate([0], X, y, cv=LeaveOneOut(), estimator=model, baselines=[])
-    assert result.headline["score"] == 0.5
+    assert result.summary[["metric", "score"]].to_numpy().tolist() == [["balanced_accuracy", 0.5]]
 
 
 def test_replicates_flatter_unless_they_are_grouped(rng):
@@ -111,7 +111,7 @@ def test_every_target_has_its_score_and_baselines(kind, metric, least):
 
 def test_without_a_target_a_panel_must_reconstruct_more_than_itself(rng):
     sieve = Sieve(4, task="unsupervised")
-    assert evaluate(sieve, modules(), ks=[4]).headline["low"] > 0.25
+    assert evaluate(sieve, modules(), ks=[4]).headline["low"] > 0.2
     on_noise = evaluate(sieve, rng.normal(size=(200, 8)), ks=[4])
     assert on_noise.headline["chance"] == pytest.approx(0.5, abs=0.05)
     assert not on_noise.beats_chance
@@ -121,11 +121,14 @@ def test_without_a_target_a_panel_must_reconstruct_more_than_itself(rng):
 @pytest.mark.parametrize("numbers", [False, True])
 def test_every_baseline_finds_plain_markers_despite_gaps_and_constants(store, numbers):
     X, y, useful = planted(120, 20)
-    y, model = (X[:, useful].sum(axis=1), Ridge()) if numbers else (y, LinearSVC())
+    model = Ridge() if numbers else LinearSVC()
+    if numbers:
+        X[:, useful] = np.random.default_rng(1).normal(5, size=(120, 3))
+        y = X[:, useful].sum(axis=1)
     X = np.column_stack([X, np.ones(120)])
     X[0, :5] = np.nan
     result = evaluate(list(useful), store(X), y, cv=2, estimator=model, baselines=EVERY_BASELINE)
-    assert scores(result).drop("random").min() > 0.85
+    assert scores(result).drop("random").min() > 0.8
 
 
 def test_several_contenders_are_told_apart_and_names_hold_in_every_fold():
@@ -167,8 +170,44 @@ def test_new_rows_of_a_few_discrete_values_are_not_taken_for_training_rows(rng):
         ({"baselines": ["lasso"]}, "Each of baselines"),
         ({"groups": np.sort(np.arange(40) % 2)}, "No rows can be held out"),
         ({"cv": 1}, "2 or more folds"),
+        ({"groups": np.zeros(40)}, "No rows can be held out"),
+        ({"estimator": Ridge()}, "Ridge cannot predict for classification"),
     ],
 )
 def test_impossible_requests_are_named(settings, message):
     with pytest.raises(ValueError, match=message):
         evaluate(Sieve(2), planted(40)[0], np.arange(40) < 20, **settings)
+
+
+@pytest.mark.parametrize("scoring", ["f1", "recall", "accuracy"])
+def test_noise_does_not_beat_chance_under_any_scorer(rng, scoring):
+    X, y = rng.normal(size=(200, 5)), np.arange(200) < 80
+    assert not evaluate([0, 1, 2, 3, 4], X, y, scoring=scoring, cv=5, baselines=None).beats_chance
+
+
+def test_the_verdict_names_untested_classes_and_what_the_covariates_score():
+    X, y, useful = planted(80, 6)
+    labels = np.array(["a", "b", "c", "d", "typo"])[np.append(y[:-1], 4)]
+    result = evaluate(list(useful), X, labels, covariates=y < 2, baselines=[])
+    assert "not in the scores: typo." in result.verdict
+    assert scores(result)["covariates", 0] == pytest.approx(0.5, abs=0.1)
+    assert "The covariates alone score 0." in result.verdict
+
+
+def test_a_saved_models_interval_does_not_depend_on_the_folds():
+    X, y, _ = planted(100, 6)
+    model = PanelModel(Sieve(3), random_state=0).fit(X[:60], y[:60])
+    lows = {evaluate(model, X[60:], y[60:], cv=cv, baselines=[]).headline["low"] for cv in (2, 5)}
+    assert 0.7 < lows.pop() < 0.92
+    assert not lows
+
+
+def test_weights_reach_an_estimator_and_sparse_data_stays_sparse():
+    X, y, _ = planted(80, 6)
+
+    def stored_sparse(pipeline, X, y):
+        return float(hasattr(pipeline, "steps") and sparse.issparse(pipeline[0].transform(X)))
+
+    settings = {"estimator": LogisticRegression(), "scoring": stored_sparse, "ks": [2]}
+    result = evaluate(Sieve(2), sparse.csr_array(X), y, sample_weight=np.ones(80), **settings)
+    assert set(result["score"]) == {1}

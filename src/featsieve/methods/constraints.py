@@ -124,11 +124,15 @@ def _members(feature_groups: FeatureGroups, columns: Columns) -> list[HostArray]
     if isinstance(feature_groups, Mapping):
         return [columns.find("feature_groups", group) for group in feature_groups.values()]
     groups = list(feature_groups)
-    if not all(map(np.isscalar, groups)):
+    if not all(map(pd.api.types.is_scalar, groups)):
         return [columns.find("feature_groups", group) for group in groups]
+    if isinstance(feature_groups, pd.Series) and feature_groups.index.inferred_type == "string":
+        by_label = feature_groups.groupby(feature_groups, observed=True)
+        return [columns.find("feature_groups", group.index) for _, group in by_label]
     if groups and len(groups) != columns.width:
         raise ValueError(
             "feature_groups must be lists of columns, such as [[0, 1], [2, 3]], or one group label "
             f"for each of the {columns.width} columns."
         )
-    return [np.asarray(at) for at in pd.Series(groups).groupby(groups).indices.values()]
+    labels = pd.Series(groups, dtype=object)
+    return [np.asarray(at) for at in labels.groupby(labels, sort=False).indices.values()]

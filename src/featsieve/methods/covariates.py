@@ -22,6 +22,8 @@ def covariate_frame(covariates: Any, n_rows: int) -> pd.DataFrame:
 
 def encode_covariates(frame: pd.DataFrame, rng: np.random.Generator) -> HostArray:
     """An indicator for each level of a category; a number and its square for an amount."""
+    if not frame.shape[1]:
+        raise ValueError("covariates has no columns.")
     encoded = np.hstack([_encode(column, rng) for _, column in frame.items()])
     if np.linalg.matrix_rank(encoded) > 0.6 * len(frame):
         raise ValueError(

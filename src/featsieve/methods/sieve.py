@@ -162,11 +162,15 @@ class Sieve(RankingSelector):
         constraints = self._constraints(getattr(self, "feature_names_in_", None), table.shape[1])
         size = self._size(constraints)
         n_rows = table.shape[0]
-        target = target_of(y, self.task, n_rows)
+        target = target_of(
+            y, self.task or ("classification" if self.loss == "centroid" else None), n_rows
+        )
         weights = check_sample_weight(sample_weight, n_rows)
         subjects = None if groups is None else group_codes(groups, n_rows)
         given = None if covariates is None else covariate_frame(covariates, n_rows)
         if len(rows := np.flatnonzero(weights)) < n_rows:
+            if not hasattr(self.cv, "split") and np.iterable(self.cv):
+                raise ValueError("A list of splits cannot go with weights of 0. Pass a splitter.")
             table, weights = SomeRows(table, rows), weights[rows]
             target = target and target_of(target.of_rows(rows).plain(), target.task, len(rows))
             subjects = None if subjects is None else subjects[rows]

@@ -123,7 +123,7 @@ class Trial:
 
 
 def score_curve(folds: list[Scores], trials: list[Trial], n_included: int) -> dict[str, HostArray]:
-    sizes = sorted(folds[0])
+    sizes = sorted(size for size in folds[0] if size + n_included)
     means, errors = np.transpose([_best([fold[k] for fold in folds]) for k in sizes])
     # A few rows that are all predicted well agree by luck: the error is one row's worth at least.
     errors = np.fmax(errors, 1 / len(np.unique(np.concatenate([trial.test for trial in trials]))))

@@ -30,7 +30,7 @@ def score_by_k(
         raise ValueError(f"metric must be one of {sorted(set(summary['metric']))}; got {metric!r}.")
     ax = axes(ax)
     chosen = rows[(rows["method"] == headline["method"]) & (rows["k"] == headline["k"])]
-    sized = rows[(rows["method"] != "all") & ~_repeats_a_curve(rows["method"])]
+    sized = rows[~rows["method"].isin(["all", "covariates"]) & ~_repeats_a_curve(rows["method"])]
     entries = _curves(ax, sized, headline["method"].removesuffix(AUTO))
     for score in rows.loc[rows["method"] == "all", "score"]:
         entries[METHOD_NAMES["all"]] = ax.axhline(score, color="black", linestyle="--", lw=1)

@@ -36,6 +36,7 @@ def render_report(findings: Findings, *, notes: list[str], command: str, seed: i
         panel=findings.panel.to_dict("records"),
         stability=stability,
         unstable=getattr(stability, "stability_", 1) < POOR_STABILITY,
+        caveats=evaluation.caveats,
         verdict=Verdict.of(evaluation),
         pictures=pictures_of(findings),
         notes=notes,

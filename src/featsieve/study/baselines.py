@@ -9,7 +9,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import RFE, f_classif, f_regression
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression, Ridge, lasso_path
+from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import StandardScaler
 
@@ -26,11 +26,11 @@ def baseline_order(name: str, X: Piece, target: Target, seed: int) -> HostArray:
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "(?s)Features .* are constant")
-        merit = RANKINGS[name](_filled(X), target, seed)
+        merit = RANKINGS[name](gaps_filled(X), target, seed)
     return np.argsort(-np.nan_to_num(merit), kind="stable")
 
 
-def _filled(X: Piece) -> Piece:
+def gaps_filled(X: Piece) -> Piece:
     gaps = np.isnan(X.data if sparse.issparse(X) else X).any()
     return (SimpleImputer(keep_empty_features=True).fit_transform(X) if gaps else X).astype(float)
 
@@ -54,8 +54,10 @@ def _l1(X: Piece, target: Target, seed: int) -> HostArray:
         least = 1 / abs(X.T @ numbers).max()
         sizes = [_logistic(X, target, c, seed) for c in least * np.geomspace(1.2, 300, PATH_STEPS)]
     else:
-        paths = [lasso_path(X, y, alphas=PATH_STEPS, eps=1e-2)[1] for y in numbers.T]
-        sizes = list(np.abs(paths).sum(axis=0).T)
+        most, model = abs(X.T @ numbers).max() / len(numbers), Lasso(warm_start=True)
+        alphas = most * np.geomspace(0.9, 0.01, PATH_STEPS)
+        fits = (model.set_params(alpha=alpha).fit(X, numbers) for alpha in alphas)
+        sizes = [abs(np.atleast_2d(fit.coef_)).sum(axis=0) for fit in fits]
     return np.count_nonzero(sizes, axis=0) + sizes[-1] / (1 + sizes[-1])
 
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from featsieve.engine.arrays import HostArray
@@ -84,13 +85,16 @@ class Cohort:
         for name, value in {"task": self.task, "verbose": shown}.items():
             if name in settings and type(estimator).__module__.startswith("featsieve."):
                 estimator.set_params(**{name: value})
+        last, prefix = estimator, ""
+        if isinstance(estimator, Pipeline):
+            last, prefix = estimator[-1], f"{estimator.steps[-1][0]}__"
         for name in ("groups", "covariates", "sample_weight"):
             if getattr(self, name) is None:
                 continue
-            if has_fit_parameter(estimator, name):
-                given[name] = getattr(self, name)
+            if has_fit_parameter(last, name):
+                given[prefix + name] = getattr(self, name)
             elif name != "groups":  # an estimator that takes no groups makes no splits
-                raise ValueError(f"{type(estimator).__name__} cannot use {name}.")
+                raise ValueError(f"{type(last).__name__} cannot use {name}.")
         return estimator.fit(table, None if self.target is None else self.target.plain(), **given)
 
 

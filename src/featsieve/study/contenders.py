@@ -13,13 +13,14 @@ from featsieve.engine.tables import Table, read
 from featsieve.methods.constraints import Columns
 from featsieve.methods.selector import RankingSelector
 from featsieve.methods.validation import check_choice, check_count, check_each
-from featsieve.study.baselines import BASELINES, baseline_order
+from featsieve.study.baselines import BASELINES, baseline_order, gaps_filled
 from featsieve.study.cohort import Cohort
 from featsieve.study.panel_model import PanelModel
 from featsieve.study.panel_network import Standardiser
 from featsieve.tasks.reconstruction import Structure
 
 DEFAULT_KS = (1, 2, 5, 10, 20, 50, 100)
+COVARIATES = "covariates"
 AUTO = ", auto K"
 BASELINE_ROWS = 20_000
 
@@ -55,23 +56,29 @@ class Contenders:
         cls, given: dict[str, Any], baselines: Sequence[str], ks: Any, columns: Columns, spare: int
     ) -> Self:
         """`spare` columns must be left out of every panel."""
-        baselines = list(dict.fromkeys([baselines] if isinstance(baselines, str) else baselines))
+        baselines = list(
+            dict.fromkeys([baselines] if isinstance(baselines, str) else baselines or ())
+        )
         for name in baselines:
             check_choice("Each of baselines", name, BASELINES)
             if name in given:
                 raise ValueError(f"{name!r} is the name of a baseline. Give yours another.")
-        selectors, panels = {}, {}
+        selectors: dict[str, Any] = {}
+        panels = {}
         eligible, least, most = np.arange(columns.width), 1, columns.width - spare
         for name, one in given.items():
             if isinstance(one, RankingSelector):
                 rules = one._constraints(columns.names, columns.width)
+                if not selectors:  # baselines are the first selector's yardstick
+                    eligible = np.setdiff1d(eligible, rules.columns_of(rules.excluded))
                 selectors[name] = one._under(rules)
-                eligible = np.setdiff1d(eligible, rules.columns_of(rules.excluded))
                 least, most = max(least, len(rules.included)), min(most, rules.n_eligible)
             elif not hasattr(one, "fit"):
                 panels[name] = np.unique(columns.find("The panel", check_each("A panel", one)))
-            elif not isinstance(one, PanelModel):
+            elif hasattr(one, "get_support"):
                 selectors[name] = one
+            elif not isinstance(one, PanelModel):
+                raise ValueError(f"A {type(one).__name__} is no selector: it has no get_support.")
         own = [getattr(one, "n_features_to_select", None) for one in selectors.values()]
         fixed = [len(one.panel_names_) for one in given.values() if isinstance(one, PanelModel)]
         fixed += map(len, panels.values())
@@ -116,11 +123,12 @@ class Contenders:
             if not isinstance(fitted.n_features_to_select, int | np.integer):
                 yield Offer(name + AUTO, fitted.n_features_to_select_, fitted.panel())
             return
-        fitted = cohort.fit(selector, Standardiser().fit_transform(table), seed)
-        if hasattr(fitted, "score_func"):  # scikit-learn's filters rank every feature
-            order = np.argsort(-np.nan_to_num(fitted.scores_), kind="stable")
+        if hasattr(selector, "score_func"):  # scikit-learn's filters rank every feature
+            scores = cohort.fit(selector, gaps_filled(read(table)), seed).scores_
+            order = np.argsort(-np.nan_to_num(scores), kind="stable")
             yield from (Offer(name, k, order[:k]) for k in self.ks)
         else:
+            fitted = cohort.fit(selector, Standardiser().fit_transform(table), seed)
             panel = fitted.get_support(indices=True)
             yield Offer(name + AUTO, len(panel), panel)
 

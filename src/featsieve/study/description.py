@@ -50,6 +50,8 @@ def describe_panel(
     >>> describe_panel(Sieve(1, random_state=0).fit(X, y), X, y).loc[0, "low_in"]
     ['setosa']
     """
+    if not isinstance(selector, RankingSelector):
+        raise ValueError("describe_panel takes a fitted featsieve selector, such as a Sieve.")
     panel, ends = selector.panel(k), selector._panel_ends()
     table = check_table(selector, X, reset=False) if feature_names is None else as_table(X)
     if (names := feature_names_of(X, feature_names, selector.n_features_in_)) is None:
@@ -73,13 +75,6 @@ def describe_panel(
             "correlations": np.take_along_axis(correlations, nearest, axis=1).round(3).tolist(),
         }
     )
-
-
-def flattened(described: pd.DataFrame) -> pd.DataFrame:
-    """With each list as one text, for a file."""
-    lists = ("high_in", "low_in", "substitutes", "correlations")
-    texts = {name: ["; ".join(map(str, items)) for items in described[name]] for name in lists}
-    return described.assign(**texts)
 
 
 def _effects(values: HostArray, target: Target | None, y: Any) -> tuple[list[Any], HostArray]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import is_classifier, is_regressor
 from sklearn.metrics import get_scorer
 
 from featsieve.engine.arrays import HostArray
@@ -68,6 +69,7 @@ def evaluate(
         Each row's subject. No split, outer or inner, has one subject on both sides.
     covariates, sample_weight : optional
         Passed to each selector's `fit`, and the weights to the predictor's. Scores are unweighted.
+        Covariates are also scored by themselves, since a panel's score can come from them.
     task : str, optional
         As for `Sieve`. By default the first selector's, or inferred from y.
     estimator : scikit-learn estimator, optional
@@ -109,6 +111,8 @@ def evaluate(
     columns, first = Columns(names, table.shape[1]), next(iter(given.values()))
     task = task or getattr(first, "task_", None) or task_of(first)
     cohort = Cohort.of(table.shape[0], y, task, groups, covariates, sample_weight)
+    if estimator is not None and not _suits(estimator, cohort.task):
+        raise ValueError(f"A {type(estimator).__name__} cannot predict for {cohort.task}.")
     models = {name: one for name, one in given.items() if isinstance(one, PanelModel)}
     for model in models.values():
         _check_model(model, table, names, cohort)
@@ -140,6 +144,12 @@ def _check_model(model: PanelModel, table: Table, names: HostArray | None, cohor
     if isinstance(cohort.target, Classes):
         for label in set(model.classes_.tolist()) - set(cohort.target.labels.tolist()):
             raise ValueError(f"The model predicts {label!r}, and no row here has that class.")
+
+
+def _suits(estimator: Any, task: Task) -> bool:
+    if task == "survival":
+        return not is_classifier(estimator) and not is_regressor(estimator)
+    return is_classifier(estimator) == (task in ("classification", "multilabel"))
 
 
 def _scorers(scoring: Any) -> dict[str, Any]:

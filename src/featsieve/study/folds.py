@@ -8,8 +8,9 @@ import numpy as np
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.scaling import Scaling
 from featsieve.engine.tables import Lazy, SomeColumns, Table, columns_of, rows_of
+from featsieve.methods.covariates import encode_covariates
 from featsieve.study.cohort import Cohort
-from featsieve.study.contenders import Contenders, Offer
+from featsieve.study.contenders import COVARIATES, Contenders, Offer
 from featsieve.study.normalisation import Normalisation
 from featsieve.study.panel_model import PanelModel
 from featsieve.study.panel_network import predictions_of
@@ -19,6 +20,7 @@ from featsieve.tasks.scores import Tally
 from featsieve.tasks.target import Target
 
 RECONSTRUCTED_COLUMNS = 256
+SHUFFLES = 10
 
 
 class Fold(NamedTuple):
@@ -51,6 +53,10 @@ class Protocol:
     def run(self, raw: Table, fold: Fold) -> list[Outcome]:
         train, test = rows_of(raw, fold.train), rows_of(raw, fold.test)
         outcomes = [self._frozen(name, model, test, fold) for name, model in self.models.items()]
+        if self.cohort.covariates is not None and self.cohort.target is not None:
+            given = encode_covariates(self.cohort.covariates, np.random.default_rng(0))
+            alone = Offer(COVARIATES, 0, np.arange(given.shape[1]))
+            outcomes.append(self._refitted(alone, given[fold.train], given[fold.test], fold))
         if self.reference is not None:
             normalisation = Normalisation.fitted(train, self.reference)
             train, test = normalisation.apply(train), normalisation.apply(test)
@@ -85,11 +91,16 @@ class Protocol:
         kept = predictions if self.headline in ((offer.method, None), offer[:2]) else None
         if not self.scorers:
             return Outcome(offer, truth.tallies(predictions), {}, kept)
-        guesser, y = known.guesser(), truth.plain()
+        guesser, y, rng = known.guesser(), truth.plain(), np.random.default_rng(0)
         tallies, chance = {}, {}
         for name, scorer in self.scorers.items():
             tallies[name] = Tally(np.array([scorer(predictor, inputs, y)]), np.ones(1))
-            chance[name] = np.nan if guesser is None else scorer(guesser, np.zeros((len(y), 1)), y)
+            # Chance is the better of a constant guess, and these guesses for shuffled targets.
+            guesses = [] if guesser is None else [scorer(guesser, np.zeros((len(y), 1)), y)]
+            if len(y) > 1:
+                shuffled = (y[rng.permutation(len(y))] for _ in range(SHUFFLES))
+                guesses.append(np.mean([scorer(predictor, inputs, other) for other in shuffled]))
+            chance[name] = max(guesses, default=np.nan)
         return Outcome(offer, tallies, chance, kept)
 
 

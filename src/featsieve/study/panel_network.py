@@ -4,13 +4,14 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import ClassifierTags, Tags
 
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.scaling import Scaling
-from featsieve.engine.tables import read
+from featsieve.engine.tables import Piece, read
 from featsieve.methods.judge import DECAY, train_judge
 from featsieve.methods.validation import Matrix, Seed, as_table, generator
 from featsieve.methods.weights import check_sample_weight
@@ -70,8 +71,15 @@ class Standardiser(TransformerMixin, BaseEstimator):
         self.scaling_ = Scaling.measure(as_table(X), np.random.default_rng(0))
         return self
 
-    def transform(self, X: Matrix) -> HostArray:
-        return self.scaling_.apply(read(as_table(X)))
+    def transform(self, X: Matrix) -> Piece:
+        """Sparse data is not centred, so that it stays sparse."""
+        piece = read(as_table(X))
+        if not sparse.issparse(piece):
+            return self.scaling_.apply(piece)
+        cells = self.scaling_.of(piece.indices)
+        values = np.where(np.isnan(piece.data), cells.centre, piece.data)
+        values /= np.where(cells.spread > 0, cells.spread, np.inf)
+        return sparse.csr_array((values, piece.indices, piece.indptr), piece.shape)
 
 
 def predictor_for(estimator: Any) -> Any:

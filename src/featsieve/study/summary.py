@@ -11,12 +11,13 @@ from scipy.stats import norm, t
 
 from featsieve.engine.arrays import HostArray
 from featsieve.study.cohort import Cohort
-from featsieve.study.contenders import AUTO
+from featsieve.study.contenders import AUTO, COVARIATES
 from featsieve.study.folds import Fold, Outcome, Protocol
+from featsieve.tasks.classification import Classes
 from featsieve.tasks.scores import pooled
 
 TAIL = 0.025
-SHARES = ("balanced_accuracy", "accuracy", "roc_auc", "concordance")
+SHARES = ("balanced_accuracy", "accuracy", "roc_auc", "concordance", "f1", "precision", "recall")
 
 
 class HeldOut(NamedTuple):
@@ -42,7 +43,9 @@ class Evaluation(pd.DataFrame):
     beats_chance : bool
         Whether any panel of yours does, by the first metric.
     verdict : str
-        The same in a sentence.
+        The same in a sentence, followed by the caveats.
+    caveats : list of str
+        What the scores leave out: classes that were never held out, and any covariates' part.
     held_out : list of (train, test, panel, predictions)
         The folds behind the headline.
     task : str
@@ -53,6 +56,7 @@ class Evaluation(pd.DataFrame):
         "headline",
         "beats_chance",
         "verdict",
+        "caveats",
         "held_out",
         "task",
     ]
@@ -60,6 +64,7 @@ class Evaluation(pd.DataFrame):
     headline: pd.Series
     beats_chance: bool
     verdict: str
+    caveats: list[str]
     held_out: list[HeldOut]
     task: str
 
@@ -107,7 +112,8 @@ def summarise(
     ]
     mine = main[main["method"].str.removesuffix(AUTO).isin(own)]
     evaluation.beats_chance = bool(mine["beats_chance"].any())
-    evaluation.verdict = _verdict(mine)
+    evaluation.caveats = _caveats(protocol.cohort, folds, main)
+    evaluation.verdict = " ".join([_verdict(mine), *evaluation.caveats])
     evaluation.task = protocol.cohort.task
     evaluation.held_out = [
         HeldOut(fold.train, fold.test, outcome.offer.panel, outcome.predictions)
@@ -137,21 +143,44 @@ def _summary(
         k = round(np.median([outcome.offer.k for outcome in outcomes]))
         for metric in outcomes[0].tallies:
             score, error = pooled([outcome.tallies[metric] for outcome in outcomes])
-            tosses = n_tosses if metric in SHARES else np.inf
-            estimate = Estimate(score, error * overlap, len(folds), tosses)
+            tosses = n_tosses if metric.startswith(SHARES) else np.inf
+            error *= overlap
+            if method in protocol.models:  # it learns nothing from the folds
+                error = np.nan if metric.startswith(SHARES) else error / overlap
+            estimate = Estimate(score, error, len(folds), tosses)
             chance = np.mean([(o.chance or usual_chance)[metric] for o in outcomes])
             beats = estimate.bounds(2 * TAIL / max(2, n_tried))[0] > chance
             low, high = estimate.bounds(TAIL)
             high = min(high, 1) if metric == "r2" else high
             rows.append((method, k, metric, score, low, high, chance, bool(beats)))
     columns = ["method", "k", "metric", "score", "low", "high", "chance", "beats_chance"]
-    return pd.DataFrame(rows, columns=columns)
+    summary = pd.DataFrame(rows, columns=columns).dropna(subset="score", ignore_index=True)
+    if summary.empty:
+        raise ValueError("The held-out folds are too small to be scored. Use fewer of them.")
+    return summary
 
 
 def _independent_samples(cohort: Cohort) -> float:
     if cohort.target is None:
         return np.inf
     return cohort.target.of_rows(cohort.target.independent_rows(cohort.groups)).effective_size()
+
+
+def _caveats(cohort: Cohort, folds: Sequence[Fold], main: pd.DataFrame) -> list[str]:
+    caveats = []
+    if isinstance(classes := cohort.target, Classes):
+        tested = np.concatenate([classes.codes[fold.test] for fold in folds])
+        if len(untested := np.delete(classes.labels, tested)):
+            caveats.append(
+                f"Never held out, and so not in the scores: {', '.join(map(str, untested))}. "
+                "A class needs two samples or subjects to be tested. Is the label misspelt?"
+            )
+    for score in main.loc[main["method"] == COVARIATES, "score"]:
+        caveats.append(
+            f"The covariates alone score {score:.2f}. A panel's score can come from features that "
+            "follow them, so judge it against that."
+        )
+    return caveats
 
 
 def _verdict(mine: pd.DataFrame) -> str:
@@ -162,4 +191,4 @@ def _verdict(mine: pd.DataFrame) -> str:
         return f"No panel beats chance{tried}."
     if len(mine) == 1:
         return "The panel beats chance."
-    return f"Panels that beat chance: {mine['beats_chance'].sum()}{tried}."
+    return f"Chance is beaten by {mine['beats_chance'].sum()} of the panels{tried}."

@@ -6,6 +6,7 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from featsieve.engine.arrays import HostArray
 from featsieve.tasks.classification import Classes
@@ -21,7 +22,7 @@ FEW_VALUES = 10
 FEW_REPEATS = 2.5  # rows a value
 
 
-def target_of(y: ArrayLike | None, task: Task | None, n_rows: int) -> Target | None:
+def target_of(y: Any, task: Task | None, n_rows: int) -> Target | None:
     """The checked target, or None for a fit without one."""
     if task not in (None, *get_args(Task)):
         choices = ", ".join(map(repr, get_args(Task)))
@@ -33,6 +34,7 @@ def target_of(y: ArrayLike | None, task: Task | None, n_rows: int) -> Target | N
             "The fit requires y to be passed, but the target y is None. To select without a "
             'target, set task="unsupervised".'
         )
+    y = y.toarray() if sparse.issparse(y) else y
     if (length := len(np.atleast_1d(np.asarray(y)))) != n_rows:
         raise ValueError(f"X and y have inconsistent numbers of samples: {n_rows} and {length}.")
     return KINDS[task or infer_task(y)](y)
@@ -64,17 +66,17 @@ def _task_of_columns(values: HostArray) -> Task:
 def _task_of_numbers(values: HostArray, counts: HostArray) -> Task:
     if len(values) <= 2:
         return "classification"
-    few, even = len(values) <= FEW_VALUES, np.ptp(counts) <= 1 and counts.min() > 1
     if (values != np.round(values)).any():
-        return "classification" if few and counts.min() > FEW_REPEATS else "regression"
-    if even:
+        return "regression"
+    few, regular = len(values) <= FEW_VALUES, not np.ptp(np.diff(values))
+    if regular and np.ptp(counts) <= 1 and counts.min() > 1:
         return "classification"
     if counts.mean() < FEW_REPEATS and (not few or np.mean(counts == 1) > 0.5):
         return "regression"
     # Codes for many classes start at 0 or 1, unlike ages, and do not thin out, unlike counts.
     top = counts[-3:]
     thins_out = len(values) > 5 and top.min() <= 5 and top.mean() < counts.mean() / 2
-    if thins_out or not (few or values[0] in (0, 1)):
+    if thins_out or not (len(values) <= 5 or (few and regular) or values[0] in (0, 1)):
         raise ValueError(
             f"The target's {len(values)} whole numbers, from {values[0]:g} to {values[-1]:g}, "
             'could be classes, or amounts such as ages or counts. Set task="classification" or '

@@ -47,7 +47,13 @@ def held_out_splits(
         return _dealt(int(cv), strata, units, rng, inf)
     rows = np.arange(len(strata))
     given = check_cv(cv).split(rows[:, None], strata, None if groups is None else units)
-    splits = [(rows[train], rows[test]) for train, test in given]
+    try:
+        splits = [(rows[train], rows[test]) for train, test in given]
+    except IndexError:
+        raise ValueError(
+            f"cv names rows beyond the {len(rows)} that this fit has. A selector that is fitted "
+            "on parts of the data needs a splitter, not a list of splits."
+        ) from None
     if not splits:
         raise ValueError("cv gave no splits. A generator of splits can be used only once.")
     if any(np.isin(units[test], units[train]).any() for train, test in splits):
@@ -62,7 +68,7 @@ def _dealt(
     most: int, strata: HostArray, units: HostArray, rng: np.random.Generator, enough: float
 ) -> list[Split]:
     folds = deal_folds(most, strata, units, rng)
-    if not (n_folds := folds.max() + 1):
+    if (n_folds := folds.max() + 1) < 2:
         raise ValueError("No rows can be held out: no class has two samples, or two groups.")
     wanted = int(min(n_folds, np.ceil(enough * n_folds / len(strata))))
     return [(np.flatnonzero(folds != f), np.flatnonzero(folds == f)) for f in range(wanted)]

@@ -47,15 +47,20 @@ class Elimination:
 
     def __iter__(self) -> Iterator[int]:
         for number, count in enumerate(self.counts):
-            steps = self.recipe.round_steps(len(self.units), first=number == 0)
-            self.trainer.train(self.objective, steps, self.recipe.rate, self.recipe.noise)
-            yield len(self.units)
+            yield self._train(first=number == 0)
             chosen, costs = self._choose(count)
             self.dropped += self.units.labels[chosen].tolist()
             self.costs += costs.tolist()
             self.units, left = self.units.without(self.units.labels[chosen])
-            if len(self.units):
-                self.trainer.keep_inputs(left)
+            if not len(left):
+                return
+            self.trainer.keep_inputs(left)
+        yield self._train(first=False)  # on the fixed inputs alone
+
+    def _train(self, *, first: bool) -> int:
+        steps = self.recipe.round_steps(len(self.units), first=first)
+        self.trainer.train(self.objective, steps, self.recipe.rate, self.recipe.noise)
+        return len(self.units)
 
     def _choose(self, count: int) -> tuple[HostArray, HostArray]:
         """Pick the units to drop, and hand their weights to the inputs that stand in for them."""

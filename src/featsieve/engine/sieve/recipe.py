@@ -10,8 +10,8 @@ VAST = 20_000  # inputs; above this, up to three quarters go in a round
 
 @dataclass(frozen=True)
 class Recipe:
-    """A few rows support only a small network, briefly trained, that stays close to the class
-    means. Many rows support a larger one, a penalty, and a measured loss. `trust` moves between
+    """A few rows support only a small network, briefly trained and held back from learning their
+    noise. Many rows support a larger and freer one, and a measured loss. `trust` moves between
     the two.
     """
 
@@ -36,16 +36,16 @@ class Recipe:
     @property
     def alpha(self) -> float:
         """The strength of the l2,1-2 penalty on the first layer."""
-        return self._between(0, 1e-2)
+        return 1e-2 + 0.05 * self._doubt
 
     @property
     def decay(self) -> float:
         """The strength of the Frobenius penalty on the second."""
-        return 1e-3
+        return 1e-3 + 0.04 * self._doubt
 
     @property
     def noise(self) -> float:
-        return self._between(0, 0.3)
+        return 0.3 + 0.4 * self._doubt
 
     @property
     def redundancy_width(self) -> int:
@@ -64,6 +64,10 @@ class Recipe:
 
     def round_steps(self, width: int, *, first: bool) -> int:
         return round(self.steps * (3 if first else 2 if width <= NARROW else 1))
+
+    @property
+    def _doubt(self) -> float:
+        return (1 - self.trust) ** 2
 
     def _between(self, few_rows: float, many_rows: float) -> float:
         return few_rows + self.trust * (many_rows - few_rows)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -23,7 +24,9 @@ class Units:
 
     @cached_property
     def members(self) -> list[HostArray]:
-        return [np.flatnonzero(self.of_input == label) for label in self.labels]
+        order = np.argsort(self.of_input, kind="stable")
+        starts = np.searchsorted(self.of_input[order], self.labels).tolist()
+        return [order[start:stop] for start, stop in pairwise([*starts, len(order)])]
 
     def __len__(self) -> int:
         return len(self.labels)
