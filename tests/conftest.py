@@ -1,9 +1,12 @@
+import os
+
 import matplotlib
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
 matplotlib.use("agg")
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # for PyTorch, and for workers
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -157,6 +157,17 @@ def test_a_saved_model_is_refused_on_its_training_rows_and_scored_on_others():
     assert result.headline["score"] == pytest.approx(expected)
 
 
+def test_training_rows_are_known_after_rounding_or_without_a_column(rng):
+    y = np.arange(200) % 2
+    frame = genes(rng.normal(size=(400, 30)))
+    model = PanelModel(Sieve(10), random_state=0).fit(frame[:200], y)
+    assert model.count_training_rows(frame[:200].round(3)) > 180
+    assert model.count_training_rows(frame[200:].round(3)) == 0
+    genotypes = genes(rng.integers(3, size=(400, 200)))
+    model = PanelModel(Sieve(3), random_state=0).fit(genotypes[:200], y)
+    assert model.count_training_rows(genotypes[50:].drop(columns="g0")) == 150
+
+
 def test_new_rows_of_a_few_discrete_values_are_not_taken_for_training_rows(rng):
     X = rng.integers(2, size=(200, 6))
     model = PanelModel(Sieve(2), random_state=0).fit(X[:100], X[:100, 0])
@@ -180,9 +191,11 @@ def test_impossible_requests_are_named(settings, message):
 
 
 @pytest.mark.parametrize("scoring", ["f1", "recall", "accuracy"])
-def test_noise_does_not_beat_chance_under_any_scorer(rng, scoring):
-    X, y = rng.normal(size=(200, 5)), np.arange(200) < 80
-    assert not evaluate([0, 1, 2, 3, 4], X, y, scoring=scoring, cv=5, baselines=None).beats_chance
+def test_noise_scores_chance_under_any_scorer(rng, scoring):
+    X, y = rng.normal(size=(600, 5)), np.arange(600) < 240
+    result = evaluate([0, 1, 2, 3, 4], X, y, scoring=scoring, baselines=None)
+    assert result.headline["score"] < result.headline["chance"] + 0.05
+    assert not result.beats_chance
 
 
 def test_the_verdict_names_untested_classes_and_what_the_covariates_score():

@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from planted import genes, planted
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
 
 from featsieve import PanelModel, Sieve, evaluate
 from featsieve.engine.tables import OnDisk, dense, read
@@ -100,3 +102,18 @@ def test_another_scale_is_warned_of_but_not_one_sample_or_one_class(rng, old, ne
         assert model.scale_problem(old(part)) is None
     with pytest.warns(UserWarning, match=r"far outside.*g\d is about"):
         model.predict(new(X[40:]))
+
+
+def test_numbers_as_column_labels_are_names_too():
+    X, y, useful = planted(120, 12)
+    frame = pd.DataFrame(X, columns=range(1000, 1012))
+    model = PanelModel(Sieve(3), random_state=0).fit(frame, y)
+    assert set(model.panel_names_) == set(map(str, 1000 + useful))
+    np.testing.assert_array_equal(model.predict(frame.iloc[:, ::-1]), model.predict(frame))
+
+
+@pytest.mark.parametrize("scoring", [None, "roc_auc"])
+def test_scikit_learn_can_cross_validate_it(scoring):
+    X, y, _ = planted(120, 12)
+    model = PanelModel(Sieve(2), random_state=0)
+    assert cross_val_score(model, X, y < 2, cv=2, scoring=scoring).min() > 0.85

@@ -31,8 +31,8 @@ def test_picks_from_noise_are_unstable_and_mostly_counted_false(rng):
 
 
 def test_a_panel_that_is_half_filler_is_counted_so():
-    X, y, _ = planted(200, 100)
-    assert 0.3 < stability(Sieve(6)).fit(X, y).false_share_ < 0.9
+    fits = [stability(Sieve(6)).fit(*planted(80, 40, seed=seed)[:2]) for seed in range(3)]
+    assert 0.35 < np.mean([fit.false_share_ for fit in fits]) < 0.85
 
 
 def test_the_index_by_hand():

@@ -64,12 +64,6 @@ def is_out_of_core(X: Any) -> bool:
     return sliceable or isinstance(X, Lazy)
 
 
-def names_of(X: Any) -> HostArray | None:
-    """The column names of a data frame, if they are all strings."""
-    names = np.array(list(getattr(X, "columns", ())), dtype=object)
-    return names if len(names) and all(isinstance(name, str) for name in names) else None
-
-
 def input_names(estimator: BaseEstimator) -> HostArray:
     """The names of the columns that an estimator was fitted on; "x0", "x1", ... if it had none."""
     if hasattr(estimator, "feature_names_in_"):

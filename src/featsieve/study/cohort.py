@@ -14,7 +14,6 @@ from featsieve.engine.tables import Table
 from featsieve.methods.covariates import covariate_frame
 from featsieve.methods.selector import RankingSelector
 from featsieve.methods.sparse_mlp_regressor import SparseMLPRegressor
-from featsieve.methods.validation import names_of
 from featsieve.methods.weights import check_sample_weight
 from featsieve.tasks.inference import target_of
 from featsieve.tasks.splits import group_codes
@@ -110,8 +109,10 @@ def task_of(selector: Any) -> Task | None:
 
 
 def feature_names_of(X: Any, feature_names: Any, width: int) -> HostArray | None:
-    if feature_names is None:
-        return names_of(X)
+    """A frame's labels count as names even if they are numbers, such as Entrez ids."""
+    feature_names = getattr(X, "columns", None) if feature_names is None else feature_names
+    if feature_names is None or list(feature_names) == list(range(width)):
+        return None
     names = np.array(list(map(str, feature_names)), dtype=object)
     if len(names) != width:
         raise ValueError(f"There are {len(names)} feature_names for {width} columns.")

@@ -22,7 +22,7 @@ class WithDecoys(Lazy):
 
     A useless column that is correlated with a useful one gets picked more often than a shuffled
     column would. So where a column has clear neighbours, its decoy keeps the part that they
-    predict, and only the rest is shuffled.
+    predict, and only the rest is shuffled: a knockoff, in the manner of Candes et al.
     """
 
     table: Table
@@ -34,19 +34,17 @@ class WithDecoys(Lazy):
     def of(
         cls, table: Table, best_first: HostArray, subjects: HostArray, rng: np.random.Generator
     ) -> Self:
-        # Subjects trade places as wholes, so that a decoy's replicates agree as real ones do.
-        shuffle = np.empty(len(subjects), dtype=int)
-        moved = rng.permutation(subjects.max() + 1)[subjects]
-        shuffle[np.argsort(subjects, kind="stable")] = np.argsort(moved, kind="stable")
         pool = np.sort(best_first[: min(POOL, POOL_ENTRIES // len(subjects))])
         raw = columns_of(table, pool)
         values = Scaling.measure(raw, rng).apply(raw)
         clear = np.sqrt(2 * np.log(2 * table.shape[1]) / len(subjects))
         slopes = _neighbour_slopes(values, clear)
-        correlated = slopes.any(axis=0)
-        predicted = values @ slopes[:, correlated]
-        decoys = predicted + (values[:, correlated] - predicted)[shuffle]
-        return cls(table, shuffle, pool[correlated], decoys)
+        linked = slopes.any(axis=0)
+        predicted = values @ slopes[:, linked]
+        noise = _knockoff_noise(
+            values[:, linked] - predicted, slopes[linked][:, linked], subjects, rng
+        )
+        return cls(table, _shuffle(subjects, rng), pool[linked], predicted + noise)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -64,6 +62,30 @@ class WithDecoys(Lazy):
             piece[:, real], piece[:, fake] = dense(real_piece), dense(fake_piece)
             piece[:, modelled] = self.their_decoys[np.ix_(rows, models)]
             yield piece
+
+
+def _shuffle(subjects: HostArray, rng: np.random.Generator) -> HostArray:
+    """Subjects trade places as wholes, so that a decoy's replicates agree as real ones do."""
+    rows, moved = np.empty(len(subjects), dtype=int), rng.permutation(subjects.max() + 1)[subjects]
+    rows[np.argsort(subjects, kind="stable")] = np.argsort(moved, kind="stable")
+    return rows
+
+
+def _knockoff_noise(
+    residuals: HostArray, slopes: HostArray, subjects: HostArray, rng: np.random.Generator
+) -> HostArray:
+    """Shuffled residuals, mixed so that decoys correlate with each other as the columns do.
+
+    That takes the correlation 2I - P, where P is the residuals' own (Candes et al., 2018).
+    """
+    sizes = residuals.std(axis=0) + 1e-12
+    shuffled = np.empty_like(residuals)
+    for j, column in enumerate(residuals.T):
+        shuffled[:, j] = column[_shuffle(subjects, rng)] / sizes[j]
+    partial = slopes * sizes[:, None] / sizes
+    squares, axes = np.linalg.eigh(np.eye(len(sizes)) + (partial + partial.T) / 2)
+    mixing = axes * np.sqrt(np.maximum(squares, 0)) @ axes.T
+    return shuffled @ (mixing * sizes / np.linalg.norm(mixing, axis=0))
 
 
 def _neighbour_slopes(values: HostArray, clear: float) -> HostArray:

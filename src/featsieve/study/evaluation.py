@@ -1,5 +1,6 @@
 """How well a way of choosing features does on samples that it has not seen."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from math import inf
 from typing import Any
@@ -22,7 +23,6 @@ from featsieve.study.normalisation import Normalize, reference_columns
 from featsieve.study.panel_model import PanelModel
 from featsieve.study.panel_network import predictor_for
 from featsieve.study.summary import Evaluation, summarise
-from featsieve.tasks.classification import Classes
 from featsieve.tasks.splits import held_out_splits
 from featsieve.tasks.target import Task
 
@@ -141,9 +141,8 @@ def _check_model(model: PanelModel, table: Table, names: HostArray | None, cohor
         )
     if model.task_ != cohort.task:
         raise ValueError(f"The model is for {model.task_}, and the task is {cohort.task}.")
-    if isinstance(cohort.target, Classes):
-        for label in set(model.classes_.tolist()) - set(cohort.target.labels.tolist()):
-            raise ValueError(f"The model predicts {label!r}, and no row here has that class.")
+    if model.check_scale and (problem := model.scale_problem(table, names)):
+        warnings.warn(problem, stacklevel=3)
 
 
 def _suits(estimator: Any, task: Task) -> bool:

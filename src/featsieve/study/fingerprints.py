@@ -8,40 +8,74 @@ import numpy as np
 from scipy.stats import binom
 
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import Table, blocks, dense
+from featsieve.engine.tables import Table, blocks, columns_of, dense, read
 
 BY_CHANCE = 1e-3
+WITNESSES, WITNESS_SETS = 120, 3  # columns beside the panel, in sets that work without each other
+LEVELS = 8
+SAMPLE_ROWS = 1000
 
 
 @dataclass(frozen=True)
 class Fingerprints:
-    """An eight-byte hash of each row, on some of the columns."""
+    """An eight-byte hash of each row on some of the columns: of its values, or of the levels that
+    they fall in, which survive rounding.
+    """
 
     columns: HostArray
+    edges: HostArray | None  # (LEVELS - 1, columns)
     hashes: HostArray
 
     @classmethod
-    def of(cls, table: Table, columns: HostArray) -> Self:
-        return cls(columns, np.sort(_hashes(table, columns)))
+    def of(cls, table: Table, panel: HostArray) -> list[Self]:
+        spread = np.unique(np.linspace(0, table.shape[1] - 1, WITNESSES).astype(int))
+        panel, known = np.sort(panel), np.union1d(panel, spread)
+        witnesses = np.array_split(spread, -(-len(spread) * WITNESS_SETS // WITNESSES))
+        values, prints = columns_of(table, known), []
+        for columns, coarse in [
+            (panel, False),
+            (known, False),
+            (panel, True),
+            *((w, True) for w in witnesses),
+        ]:
+            part = values[:, np.searchsorted(known, columns)]
+            edges = _edges(part) if coarse else None
+            prints.append(cls(columns, edges, np.sort(_hashes(part, edges))))
+        return prints
 
-    def count_seen(self, table: Table, columns: HostArray) -> int:
-        """How many rows are training rows; 0 if no more match than would by chance.
+    def count_seen(self, table: Table) -> int:
+        """How many rows of these columns are training rows; 0 if chance could match as many.
 
         Rows of a few discrete values match by chance, as often as the training rows match each
         other. Where nearly all do, only the very same set of rows can be recognised.
         """
-        hashes = np.sort(_hashes(table, columns))
-        matches = int(np.isin(hashes, self.hashes).sum())
-        alone = np.count_nonzero(np.unique(self.hashes, return_counts=True)[1] == 1)
-        chance = binom.sf(matches - 1, len(hashes), 1 - alone / len(self.hashes))
-        return matches if chance < BY_CHANCE or np.array_equal(hashes, self.hashes) else 0
+        hashes, doubt = np.sort(_hashes(table, self.edges)), 2 * (self.edges is not None)
+        if np.array_equal(hashes, self.hashes) and len(np.unique(hashes)) > LEVELS * doubt / 2:
+            return len(hashes)
+        distinct, counts = np.unique(self.hashes, return_counts=True)
+        alone = distinct[counts == 1]
+        rate = 1 - len(alone) / (len(self.hashes) + doubt)
+        chance = binom.sf(np.isin(alone, hashes).sum() - 1, len(hashes), rate)
+        return int(np.isin(hashes, distinct).sum()) if chance < BY_CHANCE else 0
 
 
-def _hashes(table: Table, columns: HostArray) -> HostArray:
+def _edges(table: Table) -> HostArray:
+    """Cuts between the quantiles of each column, clear of its values."""
+    rows = np.unique(np.linspace(0, table.shape[0] - 1, SAMPLE_ROWS).astype(int))
+    edges = []
+    for column in dense(read(table, rows)).T.astype(float):
+        values = np.unique(np.nan_to_num(column))
+        middles = np.append(values[:-1] / 2 + values[1:] / 2, np.inf)
+        edges.append(middles[np.arange(1, LEVELS) * (len(middles) - 1) // LEVELS])
+    return np.transpose(edges)
+
+
+def _hashes(table: Table, edges: HostArray | None) -> HostArray:
     digests = []
-    for _, piece in blocks(table, columns):
+    for _, piece in blocks(table, np.arange(table.shape[1]), entries=2**18):
+        values = dense(piece) if edges is None else (dense(piece)[:, None] > edges).sum(axis=1)
         # Single precision, so that a trip through a text file or another type changes nothing.
         with np.errstate(over="ignore"):
-            rows = np.nan_to_num(dense(piece).astype("<f4") + 0, nan=np.inf)
+            rows = np.nan_to_num(values.astype("<f4") + 0, nan=np.inf)
         digests += [blake2b(row.tobytes(), digest_size=8).digest() for row in rows]
     return np.frombuffer(b"".join(digests), dtype="<u8")

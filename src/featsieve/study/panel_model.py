@@ -1,7 +1,6 @@
 """A panel with all that it takes to use it on the next cohort."""
 
 import warnings
-from collections import Counter
 from dataclasses import replace
 from typing import Any, Self
 
@@ -9,10 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
+from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import SomeColumns, Table, blocks, columns_of, dense
+from featsieve.engine.tables import SomeColumns, Table, columns_of, dense
 from featsieve.methods.selector import RankingSelector
 from featsieve.methods.sieve import Sieve
 from featsieve.methods.validation import (
@@ -20,17 +20,16 @@ from featsieve.methods.validation import (
     Seed,
     as_table,
     input_names,
-    names_of,
     seed_from,
 )
 from featsieve.study.cohort import Cohort, feature_names_of, task_of
 from featsieve.study.fingerprints import Fingerprints
+from featsieve.study.matching import by_name, by_position, empty_columns, some
 from featsieve.study.normalisation import Normalisation, Normalize, holds_counts
-from featsieve.study.panel_network import predictor_for
+from featsieve.study.panel_network import predictions_of, predictor_for
 from featsieve.study.ranges import Ranges
+from featsieve.tasks.inference import KINDS
 
-WITNESSES = 100  # further columns by which a training row is known, where a table has them
-NAMED_IN_ERRORS = 10
 NOT_COUNTS = (
     "The model was trained on raw counts, which it normalises and logs itself, and these values "
     "have fractions or are negative."
@@ -176,12 +175,27 @@ class PanelModel(BaseEstimator):
 
     def count_training_rows(self, X: Any, feature_names: ArrayLike | None = None) -> int:
         """Return how many rows of X the model was trained on, judging by their fingerprints."""
-        wide, narrow = self._fingerprints
+        check_is_fitted(self, "task_")
         names = self._names_in(X, feature_names)
-        has_witnesses = names is None or set(self._names[wide.columns]) <= set(names)
-        prints = wide if has_witnesses else narrow
-        table = self._found(X, feature_names, prints.columns)
-        return prints.count_seen(table, np.arange(len(prints.columns)))
+        present, table = (
+            set(self._names if names is None else names),
+            X if hasattr(X, "columns") else as_table(X),
+        )
+        usable = (p for p in self._fingerprints if present >= set(self._names[p.columns]))
+        counts = (p.count_seen(self._found(table, names, p.columns)) for p in usable)
+        return max(counts, default=0)
+
+    def score(self, X: Matrix, y: ArrayLike) -> float:
+        """Return the main score that `evaluate` gives for this task."""
+        predictor, target = self._fitted_predictor(), KINDS[self.task_](y)
+        predictions = predictions_of(predictor, self._values_to_predict(X, None), target)
+        return next(iter(target.tallies(predictions).values())).score
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if (getattr(self, "task_", None) or task_of(self._selector)) == "classification":
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        return tags
 
     @property
     def _selector(self) -> RankingSelector:
@@ -204,15 +218,13 @@ class PanelModel(BaseEstimator):
         self._required = np.union1d(self._panel, reference)
         required = SomeColumns(raw, self._required)
         self._needs_counts = self._normalisation is not None and holds_counts(required)
-        self._empty, self._ranges = _empty_columns(required), Ranges.of(dense(inputs))
-        spread = np.linspace(0, raw.shape[1] - 1, WITNESSES).astype(int)
-        witnesses = np.union1d(self._panel, spread)
-        self._fingerprints = [Fingerprints.of(raw, c) for c in (witnesses, np.sort(self._panel))]
+        self._empty, self._ranges = empty_columns(required), Ranges.of(dense(inputs))
+        self._fingerprints = Fingerprints.of(raw, self._panel)
 
     def _values_to_predict(self, X: Any, feature_names: Any) -> HostArray:
         values = self._checked_values(X, feature_names)
         if len(rows := np.flatnonzero(np.isnan(values).all(axis=1))):
-            message = f"Predictions mean nothing for rows with no measurement: {_some(rows)}."
+            message = f"Predictions mean nothing for rows with no measurement: {some(rows)}."
             warnings.warn(message, stacklevel=3)
         return values
 
@@ -228,9 +240,9 @@ class PanelModel(BaseEstimator):
     def _required_columns(self, X: Any, feature_names: Any) -> Table:
         names = self.required_names_
         table = self._found(X, feature_names, self._required)
-        if len(empty := names[np.setdiff1d(_empty_columns(table), self._empty)]):
+        if len(empty := names[np.setdiff1d(empty_columns(table), self._empty)]):
             raise ValueError(
-                f"The table has no values in {len(empty)} of the model's columns: {_some(empty)}."
+                f"The table has no values in {len(empty)} of the model's columns: {some(empty)}."
             )
         return table
 
@@ -249,26 +261,14 @@ class PanelModel(BaseEstimator):
         return np.where(normalisation.has_depth(required)[:, None], values, np.nan)
 
     def _names_in(self, X: Any, feature_names: Any) -> HostArray | None:
-        if not hasattr(self, "feature_names_in_"):
-            return None
-        return (
-            names_of(X) if feature_names is None else feature_names_of(X, feature_names, X.shape[1])
-        )
+        named = hasattr(self, "feature_names_in_")
+        return feature_names_of(X, feature_names, np.shape(X)[1]) if named else None
 
     def _found(self, X: Any, feature_names: Any, columns: HostArray) -> Table:
         """The columns of X that are these columns of the training table."""
-        names = self._names_in(X, feature_names)
-        if names is not None:
-            columns = _positions(self._names[columns], names)
-            if hasattr(X, "columns"):  # the other columns need not be numbers
-                return as_table(X.iloc[:, columns] if hasattr(X, "iloc") else X[:, columns])
-        table = as_table(X)
-        if names is None and table.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {table.shape[1]} features and no names to find the panel by; the model "
-                f"was fitted on {self.n_features_in_}."
-            )
-        return SomeColumns(table, columns)
+        if (names := self._names_in(X, feature_names)) is None:
+            return by_position(X, self.n_features_in_, columns)
+        return by_name(X, names, self._names[columns])
 
 
 def output_names(y: Any) -> list[str]:
@@ -280,29 +280,3 @@ def output_names(y: Any) -> list[str]:
     return (
         [f"y{j}" for j in range(shape[1])] if shape[1:] else [str(getattr(y, "name", None) or "y")]
     )
-
-
-def _empty_columns(table: Table) -> HostArray:
-    empty = np.arange(table.shape[1])
-    for _, piece in blocks(table, empty):
-        if not len(empty := empty[np.isnan(dense(piece[:, empty])).all(axis=0)]):
-            break
-    return empty
-
-
-def _some(items: Any) -> str:
-    return ", ".join(map(str, items[:NAMED_IN_ERRORS])) + ", ..." * (len(items) > NAMED_IN_ERRORS)
-
-
-def _positions(wanted: HostArray, names: HostArray) -> HostArray:
-    counts = Counter(names)
-    for problem, faulty in (
-        ("lacks", [name for name in wanted if not counts[name]]),
-        ("repeats", [name for name in wanted if counts[name] > 1]),
-    ):
-        if faulty:
-            raise ValueError(
-                f"The table {problem} {len(faulty)} of the model's columns: {_some(faulty)}."
-            )
-    places = {name: place for place, name in enumerate(names)}
-    return np.array([places[name] for name in wanted])

@@ -109,5 +109,7 @@ def _class_scores(estimator: Any, X: Any, classes: Classes) -> HostArray:
     # A class that the training rows lacked is never predicted.
     full = np.full((len(scores), len(classes.labels)), float(scores.min()) - 1)
     places = {label: place for place, label in enumerate(classes.labels.tolist())}
+    for label in set(estimator.classes_.tolist()) - set(places):
+        raise ValueError(f"The model predicts {label!r}, and no row here has that class.")
     full[:, [places[label] for label in estimator.classes_.tolist()]] = scores
     return full

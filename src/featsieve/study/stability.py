@@ -28,7 +28,7 @@ from featsieve.study.decoys import WithDecoys, doubled, false_picks
 from featsieve.tasks.splits import subsample
 
 DECOY_DRAWS = 4
-MARGIN = 0.4  # standard deviations of a count
+MARGIN = 0.35  # standard deviations of a count
 
 
 class StabilitySelector(MetaEstimatorMixin, RankingSelector):

@@ -1,0 +1,29 @@
+site_name: featsieve
+nav:
+  - Quick start: index.md
+  - Which method: methods.md
+  - A biomarker study: biomarkers.md
+  - A single-cell study: single-cell.md
+  - Targets and constraints: constraints.md
+  - Evidence: evidence.md
+  - Files: files.md
+  - Models: models.md
+  - Large data, GPU and cluster: scale.md
+  - The maths: maths.md
+  - Benchmarks: benchmarks.md
+  - The papers' experiments: papers.md
+  - API reference: api.md
+  - Adding a loss or a penalty: extending.md
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            docstring_options: {warnings: false}
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            inherited_members: [panel, panel_names, reduced]
