@@ -36,16 +36,16 @@ class Recipe:
     @property
     def alpha(self) -> float:
         """The strength of the l2,1-2 penalty on the first layer."""
-        return 1e-2 + 0.05 * self._doubt
+        return self._between(0, 1e-2) + self._restraint
 
     @property
     def decay(self) -> float:
         """The strength of the Frobenius penalty on the second."""
-        return 1e-3 + 0.04 * self._doubt
+        return 1e-3 + self._restraint
 
     @property
     def noise(self) -> float:
-        return 0.3 + 0.4 * self._doubt
+        return 0.3 + 0.4 * (1 - self.trust) ** 2
 
     @property
     def redundancy_width(self) -> int:
@@ -66,8 +66,9 @@ class Recipe:
         return round(self.steps * (3 if first else 2 if width <= NARROW else 1))
 
     @property
-    def _doubt(self) -> float:
-        return (1 - self.trust) ** 2
+    def _restraint(self) -> float:
+        """Largest near 90 rows: fewer get too few steps to be memorised, and more are too many."""
+        return 0.7 * self.trust * (1 - self.trust) ** 5
 
     def _between(self, few_rows: float, many_rows: float) -> float:
         return few_rows + self.trust * (many_rows - few_rows)
