@@ -81,3 +81,10 @@ def test_a_description_gives_classes_directions_and_substitutes(rng):
     assert described["substitutes"].iloc[0][0] == "twin"
     expected = frame["twin"].corr(frame[f"g{useful[0]}"])
     assert described["correlations"].iloc[0][0] == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_batch_that_determines_the_target_in_some_subsamples_does_not_stop_the_fit():
+    X, y, _ = planted(40, 6)
+    batch = (y == 0) ^ (np.arange(40) == 0)
+    stable = stability(Sieve(2), decoys=False).fit(X, y == 0, covariates=batch)
+    assert stable.frequencies_.sum() == pytest.approx(2)

@@ -12,6 +12,10 @@ MOST_LEVELS = 20  # of a covariate of numbers that could be codes, as batches 1,
 ROWS_A_LEVEL = 4
 
 
+class ConfoundedError(ValueError):
+    pass
+
+
 def covariate_frame(covariates: Any, n_rows: int) -> pd.DataFrame:
     cells = covariates if isinstance(covariates, pd.DataFrame | dict) else np.asarray(covariates)
     frame = pd.DataFrame(cells).infer_objects()
@@ -37,7 +41,7 @@ def check_not_determined(outputs: HostArray, covariates: HostArray) -> None:
     given = np.column_stack([covariates, np.ones(len(covariates))])
     left = outputs - given @ np.linalg.lstsq(given, outputs)[0]
     if left.var(axis=0).sum() < 1e-6 * outputs.var(axis=0).sum():
-        raise ValueError(
+        raise ConfoundedError(
             "The covariates determine the target, so no feature's link to the target can be told "
             "from its link to them. Leave out the covariate that does so."
         )

@@ -1,5 +1,6 @@
 """Which features would come up again."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Self
@@ -12,6 +13,7 @@ from sklearn.utils import Tags
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Table, rows_of
 from featsieve.methods.constraints import Constraints
+from featsieve.methods.covariates import ConfoundedError
 from featsieve.methods.repetition import repeat
 from featsieve.methods.selector import RankingSelector
 from featsieve.methods.sieve import Sieve
@@ -27,6 +29,7 @@ from featsieve.study.cohort import Cohort, task_of
 from featsieve.study.decoys import WithDecoys, doubled, false_picks
 from featsieve.tasks.splits import subsample
 
+REDRAWS = 20
 DECOY_DRAWS = 4
 MARGIN = 0.35  # standard deviations of a count
 
@@ -184,6 +187,12 @@ class _Resampling:
     def ranks(self, table: Table, seed: int) -> HostArray:
         """The rank of each column's unit, on one subsample."""
         rng = np.random.default_rng(seed)
+        for _ in range(REDRAWS):  # a subsample can miss every row that parts batch from target
+            with suppress(ConfoundedError):
+                return self._ranks(table, seed, rng)
+        return self._ranks(table, seed, rng)
+
+    def _ranks(self, table: Table, seed: int, rng: np.random.Generator) -> HostArray:
         rows = subsample(self.cohort.strata(), self.cohort.subjects(), self.fraction, rng)
         selector = self.selector._under(self.rules)
         selector.set_params(n_features_to_select=self.size, random_state=seed)
