@@ -1,6 +1,7 @@
 """Time every public operation on four shapes of simulated data, and again at ten times the size."""
 
 import argparse
+import ctypes
 import subprocess
 import sys
 from collections import defaultdict
@@ -93,7 +94,8 @@ def files_and_commands(X, y: np.ndarray, folder: Path) -> Operations:
 
 
 def measured(work: Callable[[], object]) -> tuple[float, float]:
-    """Seconds, and the megabytes by which this process grew at its peak. Linux only."""
+    """Seconds, and the megabytes by which this process grew at its peak. Needs glibc."""
+    ctypes.CDLL(None).malloc_trim(0)  # or the work would reuse freed memory unseen
     Path("/proc/self/clear_refs").write_text("5")
     before = peak_gigabytes()
     return timed(work)[1], 1000 * (peak_gigabytes() - before)

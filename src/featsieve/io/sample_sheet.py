@@ -41,7 +41,8 @@ def joined(contents: Contents, sheet: pd.DataFrame, id_column: str | None) -> Co
     sheet, ids = sheet.drop_duplicates().reset_index(drop=True), contents.sample_ids
     key, rows = _best_key(sheet, ids, id_column)
     keys = np.array(_text(sheet[key]), dtype=object)
-    if len(repeated := keys[pd.Index(keys).duplicated() & np.isin(keys, keys[rows[rows >= 0]])]):
+    index = pd.Index(keys)  # NumPy's isin compares every pair of strings
+    if len(repeated := keys[index.duplicated() & index.isin(keys[rows[rows >= 0]])]):
         raise ValueError(f"The sample sheet has rows that disagree for {listed(repeated)}.")
     columns = sheet.reindex(rows).reset_index(drop=True)
     if key == contents.id_column:
