@@ -66,7 +66,7 @@ def test_sparse_and_sliced_tables_give_the_dense_result(estimator, store):
 @every_estimator
 def test_a_sparse_table_is_never_dense_at_full_width(rng, estimator):
     X, y = (
-        sparse.random_array((5000, 5000), density=1e-3, rng=rng, format="csr"),
+        sparse.random_array((5000, 5000), density=1e-3, random_state=rng, format="csr"),
         np.arange(5000) % 2,
     )
     quick = {"max_iter": 1, "hidden_layer_sizes": [2], "alpha": 1e-3, "n_centers": 1}

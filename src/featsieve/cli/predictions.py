@@ -16,7 +16,8 @@ def predictions(model: PanelModel, values: pd.DataFrame) -> pd.DataFrame:
     table, missing = _predicted(model, values.to_numpy()), values.isna().sum(axis=1)
     if not missing.any():
         return table
-    measured = table[missing < values.shape[1]].convert_dtypes(convert_floating=False)
+    whole = {name: object for name, kind in table.dtypes.items() if kind.kind in "biu"}
+    measured = table[missing < values.shape[1]].astype(whole)  # or a blank makes 1 into 1.0
     return measured.reindex(table.index).assign(**{"missing values": missing})
 
 
