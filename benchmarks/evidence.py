@@ -8,7 +8,7 @@ from joblib import Parallel, delayed
 from benchmarks.common import load, markdown, parser_for
 from featsieve import Sieve, StabilitySelector, evaluate
 
-DRAWS = 20
+DRAWS, DECOY_DRAWS = 20, 12
 USEFUL = 10
 
 
@@ -70,7 +70,7 @@ def false_share(correlation: float, k: int, seed: int) -> tuple[float, float]:
     X = correlation**0.5 * shared + (1 - correlation) ** 0.5 * rng.normal(size=(200, 500))
     useful = 10 * np.arange(USEFUL) + rng.integers(10, size=USEFUL)
     y = X[:, useful].sum(axis=1) + rng.normal(size=200) > 0
-    stable = StabilitySelector(Sieve(k), n_resamples=24, n_jobs=1, random_state=seed).fit(X, y)
+    stable = StabilitySelector(Sieve(k), n_resamples=32, n_jobs=1, random_state=seed).fit(X, y)
     return 1 - np.isin(stable.panel(), useful).mean(), stable.false_share_
 
 
@@ -78,7 +78,7 @@ def decoys(_: Path, run: Parallel) -> str:
     rows = []
     for correlation in (0, 0.7):
         for k in (10, 20):
-            draws = run(delayed(false_share)(correlation, k, seed) for seed in range(DRAWS))
+            draws = run(delayed(false_share)(correlation, k, seed) for seed in range(DECOY_DRAWS))
             rows.append([correlation, k, *(f"{mean:.2f}" for mean in np.mean(draws, axis=0))])
     return markdown("False picks", ["Correlation in a block", "K", "True share", "Estimate"], rows)
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import time
 import warnings
 from importlib import import_module
@@ -52,7 +53,8 @@ def attempt(folder: Path, name: str, method: str, cap: int) -> list[float] | str
     try:
         result = in_fresh_process(run, folder, name, method, cap=cap)
     except RuntimeError as error:
-        result = str(error)[:60]
+        print(error, file=sys.stderr)
+        result = str(error) if str(error).startswith("over") else "failed"
     print(name, method, result, flush=True)
     return result
 

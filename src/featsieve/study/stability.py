@@ -30,8 +30,9 @@ from featsieve.study.decoys import WithDecoys, doubled, false_picks
 from featsieve.tasks.splits import subsample
 
 REDRAWS = 20
-DECOY_DRAWS = 4
-MARGIN = 0.35  # standard deviations of a count
+DECOY_DRAWS = 2
+FEWEST_DECOY_FITS = 8  # a consensus of fewer has more false picks than the real one
+MARGIN = 0.25  # standard deviations of a count
 
 
 class StabilitySelector(MetaEstimatorMixin, RankingSelector):
@@ -47,7 +48,7 @@ class StabilitySelector(MetaEstimatorMixin, RankingSelector):
     sample_fraction : float, default=0.5
         The share of each class, or of its groups, that a subsample takes.
     decoys : bool, default=True
-        Estimate `false_share_`, with a third as many fits again on twice the columns.
+        Estimate `false_share_`, with about a third as many fits again on twice the columns.
     n_jobs : int, default=-1
         How many fits to work on at once. The result does not depend on it.
     random_state : int, RandomState or Generator, optional
@@ -139,7 +140,7 @@ class StabilitySelector(MetaEstimatorMixin, RankingSelector):
         self.stability_ = _nogueira(frequencies[free], len(seeds))
         self.false_share_ = None
         if self.decoys:
-            n_fits = max(3, len(seeds) // (3 * DECOY_DRAWS))
+            n_fits = max(min(FEWEST_DECOY_FITS, len(seeds)), len(seeds) // (3 * DECOY_DRAWS))
             draws = [(best_first, row) for row in rng.integers(2**31, size=(DECOY_DRAWS, n_fits))]
             count = np.mean(repeat(plan.false_picks, table, draws, title="Decoys", **shared))
             self.false_share_ = float(min(1, (count + MARGIN * np.sqrt(count)) / size))

@@ -12,7 +12,7 @@ from featsieve.engine.losses import Loss
 from featsieve.engine.minibatch import MinibatchTrainer
 from featsieve.engine.network import Network
 from featsieve.engine.objective import Objective
-from featsieve.engine.penalties import TINY, Frobenius, L21Minus2
+from featsieve.engine.penalties import TINY, Frobenius, L21Minus2, Penalty
 from featsieve.engine.sampling import Sampler, Targets
 from featsieve.engine.sieve.recipe import NARROW, Recipe, drop_counts
 from featsieve.engine.sieve.redundancy import Redundancy, Removal
@@ -29,7 +29,7 @@ class Elimination:
         self, design: Design, targets: Targets, loss: Loss, sampler: Sampler, units: Units
     ) -> None:
         self.recipe = recipe = Recipe(design.n_rows)
-        self.objective = Objective(loss, {0: L21Minus2(recipe.alpha), 1: Frobenius(recipe.decay)})
+        self.loss = loss
         network = _initial_network(design, recipe.hidden, targets.table.shape[1], sampler.rng)
         self.trainer = MinibatchTrainer(network, design, targets, sampler)
         self.redundancy: Redundancy | None = None
@@ -58,9 +58,14 @@ class Elimination:
         yield self._train(first=False)  # on the fixed inputs alone
 
     def _train(self, *, first: bool) -> int:
-        steps = self.recipe.round_steps(len(self.units), first=first)
-        self.trainer.train(self.objective, steps, self.recipe.rate, self.recipe.noise)
-        return len(self.units)
+        recipe, width = self.recipe, len(self.units)
+        penalties: dict[int, Penalty] = {
+            0: L21Minus2(recipe.alpha(width)),
+            1: Frobenius(recipe.decay),
+        }
+        steps = recipe.round_steps(width, first=first)
+        self.trainer.train(Objective(self.loss, penalties), steps, recipe.rate, recipe.noise)
+        return width
 
     def _choose(self, count: int) -> tuple[HostArray, HostArray]:
         """Pick the units to drop, and hand their weights to the inputs that stand in for them."""
@@ -92,7 +97,7 @@ class Elimination:
         """How much the loss rises when each unit is replaced by what the others predict."""
         rows = self.trainer.sampler.draw(1, self.recipe.probe_rows)[0]
         inputs, targets = self.design.rows(rows), self.trainer.targets.rows(rows)
-        xp, network, loss = namespace(inputs), self.network, self.objective.loss
+        xp, network, loss = namespace(inputs), self.network, self.loss
         units, upload = self.units.members, self.design.backend.upload
         residuals = upload(redundancy.residual_map(units).T) @ inputs.T
         drive = network.drive(0, inputs)

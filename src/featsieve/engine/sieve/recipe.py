@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import log2, sqrt
 
 HALF_TRUSTED_ROWS = 200
+FEW = 12  # inputs
 NARROW = 100  # inputs; below this, drops are smaller and their effect is measured
 VAST = 20_000  # inputs; above this, up to three quarters go in a round
 
@@ -33,10 +34,12 @@ class Recipe:
     def rate(self) -> float:
         return self._between(5e-3, 1e-2)
 
-    @property
-    def alpha(self) -> float:
-        """The strength of the l2,1-2 penalty on the first layer."""
-        return self._between(0, 1e-2) + self._restraint
+    def alpha(self, width: int) -> float:
+        """The strength of the l2,1-2 penalty on the first layer.
+
+        It restrains only the last few inputs: on more, it would make the network lean on a few.
+        """
+        return self._between(0, 1e-2) + self._restraint / (1 + (width / FEW) ** 4)
 
     @property
     def decay(self) -> float:
@@ -45,7 +48,7 @@ class Recipe:
 
     @property
     def noise(self) -> float:
-        return 0.3 + 0.4 * (1 - self.trust) ** 2
+        return 0.3 + 0.7 * (1 - self.trust) ** 2
 
     @property
     def redundancy_width(self) -> int:
