@@ -2,10 +2,12 @@
 
 import re
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
 from planted import genes, interacting, planted
+from scipy import sparse
 
 from featsieve import load
 
@@ -183,3 +185,21 @@ def test_a_named_scorer_on_time_ordered_splits(run, rng):
     scores, _ = run(f"evaluate days.csv -t kind --panel G0 --time day --scoring f1_macro {QUICK}")
     assert scores["metric"][0] == "f1_macro"
     assert scores["score"][0] > 0.8 > scores["chance"][0]
+
+
+def test_a_matrix_left_on_disk_gives_what_it_gives_in_memory(run, rng):
+    kind = np.arange(60) % 3
+    counts = sparse.csr_matrix(rng.poisson(1 + 9 * (kind[:, None] == np.arange(20))).astype("f4"))
+    cells = anndata.AnnData(counts, {"kind": pd.Categorical(kind)})
+    cells.write_h5ad("cells.h5ad")
+    printed = []
+    for where in ("--on-disk", "--in-memory"):
+        select = f"select cells.h5ad -t kind -k 3 --out out --force --resamples 2 {QUICK} {where}"
+        printed += [
+            run(select)[0],
+            pd.read_csv("out/scores.csv"),
+            run(f"apply out cells.h5ad {where}")[0],
+        ]
+    assert set(printed[0]["feature"]) == {0, 1, 2}
+    for on_disk, in_memory in zip(printed[:3], printed[3:], strict=True):
+        pd.testing.assert_frame_equal(on_disk, in_memory, atol=0.02)

@@ -19,11 +19,11 @@ class DiskMatrix:
     dtype: np.dtype
     stored_width: int
     rows: np.ndarray
-    columns: np.ndarray
+    kept: np.ndarray  # not `columns`, by which a data frame is known
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(self.rows), len(self.columns)
+        return len(self.rows), len(self.kept)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -46,7 +46,7 @@ class DiskMatrix:
         return replace(
             self,
             rows=self.rows if rows is None else self.rows[rows],
-            columns=self.columns if columns is None else self.columns[columns],
+            kept=self.kept if columns is None else self.kept[columns],
         )
 
     def _read(self, stored: Any, rows: np.ndarray) -> Any:
@@ -54,8 +54,8 @@ class DiskMatrix:
         block = stored[start:stop] if hasattr(stored, "dtype") else self._csr(stored, start, stop)
         if len(rows) < stop - start:
             block = block[rows - start]
-        every_column = np.array_equal(self.columns, np.arange(self.stored_width))
-        return block if every_column else block[:, self.columns]
+        every_column = np.array_equal(self.kept, np.arange(self.stored_width))
+        return block if every_column else block[:, self.kept]
 
     def _csr(self, stored: Any, start: int, stop: int) -> Any:
         pointers = stored["indptr"][start : stop + 1]
