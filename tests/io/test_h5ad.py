@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from featsieve.engine.tables import dense
 from featsieve.io import disk
 from featsieve.io.formats import h5ad
-from featsieve.io.matrices import dense
 from featsieve.io.reading import read_dataset
 
 LABELLED = np.r_[0:5, 12:30]

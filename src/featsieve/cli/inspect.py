@@ -9,11 +9,10 @@ if TYPE_CHECKING:
     from featsieve.io.dataset import Dataset
     from featsieve.io.subjects import Replicates
 
-DEFAULT_READING = Reading()
 NAMES_SHOWN = 5
 
 
-def inspect(file: DataFile, /, *, json: bool = False, reading: Reading = DEFAULT_READING) -> None:
+def inspect(file: DataFile, /, *, json: bool = False, reading: Reading = Reading()) -> None:
     """Show how a file is understood: its samples, features and classes, and what is left out.
 
     Parameters

@@ -4,7 +4,6 @@ import shlex
 import sys
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from featsieve.cli.output import say
@@ -27,7 +26,7 @@ def ranking(selector: RankingSelector) -> pd.DataFrame:
     columns = selector.panel(len(ends))
     return pd.DataFrame(
         {
-            "rank": np.searchsorted(ends, selector.ranking_[columns]) + 1,
+            "rank": selector._panel_ranks()[columns],
             "feature": selector.panel_names(len(ends)),
             "score": [float(f"{score:.4g}") for score in selector.scores_[columns]],
         }

@@ -66,6 +66,10 @@ def dense(piece: Piece) -> HostArray:
     return piece.toarray() if sparse.issparse(piece) else piece
 
 
+def stored_values(piece: Piece) -> HostArray:
+    return piece.data if sparse.issparse(piece) else piece
+
+
 def stacked(parts: Sequence[Piece]) -> Piece:
     return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from featsieve.engine.tables import stored_values
 from featsieve.io import labels, matrices
 from featsieve.io.contents import Contents
 from featsieve.io.dataset import Dataset
@@ -161,7 +162,7 @@ def _count_gaps(values: matrices.Matrix, contents: Contents, rows: np.ndarray) -
     """Stops at an infinity."""
     if isinstance(values, DiskMatrix) or values.dtype.kind != "f":
         return 0
-    stored = matrices.stored_values(values)
+    stored = stored_values(values)
     gaps = stored.size - np.count_nonzero(np.isfinite(stored))
     if gaps and np.isinf(stored).any():
         row, column = np.transpose((abs(values) == np.inf).nonzero())[0].tolist()

@@ -7,6 +7,8 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from featsieve.engine.tables import stacked
+
 LONGEST_SKIP = 256  # unwanted rows that are read through rather than jumped over
 
 
@@ -38,9 +40,7 @@ class DiskMatrix:
         runs = np.split(wanted, np.flatnonzero(np.diff(wanted) > LONGEST_SKIP) + 1)
         with h5py.File(self.path, "r") as file:
             blocks = [self._read(file[self.key], run) for run in runs]
-        if len(blocks) == 1:
-            return blocks[0]
-        return sparse.vstack(blocks, "csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)
+        return blocks[0] if len(blocks) == 1 else stacked(blocks)
 
     def part(self, rows: np.ndarray | None, columns: np.ndarray | None) -> Self:
         return replace(

@@ -5,8 +5,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import gammaln
 
+from featsieve.engine.tables import dense
 from featsieve.io.labels import is_classes
-from featsieve.io.matrices import Matrix, dense
+from featsieve.io.matrices import Matrix
 
 ROWS_PROBED = 32
 CLASSES_PROBED = 50

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from featsieve.engine.tables import OnDisk, Table
 from featsieve.io.disk import DiskMatrix
@@ -20,14 +19,6 @@ def part(matrix: Matrix, rows: np.ndarray | None, columns: np.ndarray | None = N
     if columns is not None and not _is_all(columns, matrix.shape[1]):
         matrix = matrix[:, _as_index(columns)]
     return matrix
-
-
-def dense(matrix: Matrix) -> np.ndarray:
-    return matrix.toarray() if sparse.issparse(matrix) else matrix
-
-
-def stored_values(matrix: Matrix) -> np.ndarray:
-    return matrix.data if sparse.issparse(matrix) else matrix
 
 
 def is_whole(values: np.ndarray) -> np.ndarray:

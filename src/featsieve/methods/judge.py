@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from featsieve.engine.activations import ReLU
-from featsieve.engine.arrays import NUMPY, Backend, HostArray
+from featsieve.engine.arrays import HostArray
 from featsieve.engine.design import Design
 from featsieve.engine.minibatch import MinibatchTrainer, steps_to_learn
 from featsieve.engine.network import Network
@@ -30,12 +30,13 @@ def train_judge(
     rng: np.random.Generator,
     hidden: int = HIDDEN,
     decay: float = DECAY,
-    backend: Backend = NUMPY,
 ) -> Predictor:
-    design = Design.of(table, Scaling.measure(table, rng), backend)
+    design = Design.of(table, Scaling.measure(table, rng))
     inputs, basis = _in_span(design)
-    network = Network.random((inputs.width, hidden, task.outputs.shape[1]), [ReLU()], rng, backend)
-    targets = Targets(backend.upload(task.outputs), task.codes)
+    network = Network.random(
+        (inputs.width, hidden, task.outputs.shape[1]), [ReLU()], rng, design.backend
+    )
+    targets = Targets(design.backend.upload(task.outputs), task.codes)
     trainer = MinibatchTrainer(network, inputs, targets, Sampler(task.weights, rng))
     steps = min(steps_to_learn(design.n_rows), max(200, MOST_INPUTS_SEEN // (128 * inputs.width)))
     trainer.train(Objective(task.loss, dict.fromkeys((0, 1), Frobenius(decay))), steps, RATE)

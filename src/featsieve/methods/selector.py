@@ -47,6 +47,10 @@ class RankingSelector(SelectorMixin, BaseEstimator):
         """How many columns the panel of each size has."""
         return np.arange(1, len(self.ranking_) + 1)
 
+    def _panel_ranks(self) -> HostArray:
+        """The size of the smallest panel that holds each column."""
+        return np.searchsorted(self._panel_ends(), self.ranking_) + 1
+
     def _constraints(self, names: HostArray | None, width: int) -> Constraints:
         return Constraints.of(None, None, None, names, width)
 

@@ -13,7 +13,7 @@ from sklearn.utils import check_array, check_consistent_length, check_random_sta
 from sklearn.utils.validation import validate_data
 
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import Lazy, OnDisk, Table, blocks, dense
+from featsieve.engine.tables import Lazy, OnDisk, Table, blocks, dense, stored_values
 from featsieve.tasks.classification import Classes
 
 Matrix = Any  # an array, a sparse matrix, a data frame, or rows on disk
@@ -97,7 +97,7 @@ def _refuse_text(X: Any) -> None:
 
 def _refuse_infinity(table: Table, names: Sequence[Any]) -> None:
     for rows, piece in blocks(table, np.arange(table.shape[1]), entries=2**24):
-        if np.isinf(piece.data if sparse.issparse(piece) else piece).any():
+        if np.isinf(stored_values(piece)).any():
             row, column = np.argwhere(np.isinf(dense(piece)))[0].tolist()
             raise ValueError(
                 f"Column {list(names)[column]!r} holds infinity in row {rows.start + row}. "

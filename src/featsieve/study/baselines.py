@@ -14,7 +14,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import StandardScaler
 
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import Piece
+from featsieve.engine.tables import Piece, stored_values
 from featsieve.tasks.classification import Classes
 from featsieve.tasks.target import Target
 
@@ -31,7 +31,7 @@ def baseline_order(name: str, X: Piece, target: Target, seed: int) -> HostArray:
 
 
 def gaps_filled(X: Piece) -> Piece:
-    gaps = np.isnan(X.data if sparse.issparse(X) else X).any()
+    gaps = np.isnan(stored_values(X)).any()
     return (SimpleImputer(keep_empty_features=True).fit_transform(X) if gaps else X).astype(float)
 
 

@@ -66,7 +66,7 @@ def describe_panel(
     nearest = np.argsort(-abs(correlations))[:, : check_count("n_substitutes", n_substitutes, 0)]
     return pd.DataFrame(
         {
-            "rank": np.searchsorted(ends, selector.ranking_[panel]) + 1,
+            "rank": selector._panel_ranks()[panel],
             "feature": names[panel],
             "score": selector.scores_[panel],
             "high_in": [_marked(outputs, row) for row in effects],

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import Lazy, Piece, Table, blocks, dense, pieces
+from featsieve.engine.tables import Lazy, Piece, Table, blocks, dense, pieces, stored_values
 from featsieve.methods.constraints import Columns, Features
 
 Normalize: TypeAlias = Literal["library"] | Features
@@ -23,7 +23,7 @@ def holds_counts(table: Table) -> bool:
         starts = np.linspace(0, max(table.shape[0] - ROWS_PROBED, 0), 3, dtype=int)
         parts = pieces(table, [slice(start, start + ROWS_PROBED) for start in starts], columns)
         return all(map(holds_counts, parts))
-    values = table.data if sparse.issparse(table) else table
+    values = stored_values(table)
     chunks = np.array_split(values, values.size // 2**18 + 1)
     return not any(((chunk < 0) | (np.floor(chunk) < chunk)).any() for chunk in chunks)
 
@@ -90,7 +90,7 @@ def _depths(table: Table, reference: HostArray, *, geometric: bool) -> HostArray
             parts.append(np.exp(logs.mean(axis=1)))
         else:
             known = piece.astype(float)
-            np.nan_to_num(_counts(known.data if sparse.issparse(known) else known), copy=False)
+            np.nan_to_num(_counts(stored_values(known)), copy=False)
             parts.append(known.sum(axis=1))
     return np.concatenate(parts)
 

@@ -198,7 +198,7 @@ class _Resampling:
         selector = self.selector._under(self.rules)
         selector.set_params(n_features_to_select=self.size, random_state=seed)
         fitted = self.cohort.of_rows(rows).fit(selector, rows_of(table, rows), seed)
-        return (np.searchsorted(fitted._panel_ends(), fitted.ranking_) + 1).astype(np.int32)
+        return fitted._panel_ranks().astype(np.int32)
 
     def false_picks(self, table: Table, draw: tuple[HostArray, HostArray]) -> float:
         """With one set of decoys throughout, so that each can be as lucky as a real column."""
