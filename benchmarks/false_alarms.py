@@ -19,16 +19,16 @@ from featsieve.checks.outcome import Outcome
 from featsieve.checks.ranges import Ranges
 from featsieve.checks.shift import TrainingCohort
 from featsieve.checks.sketch import Sketch
-from featsieve.preprocessing.normalisation import normalised
-from featsieve.study.cohort import Cohort
-from featsieve.study.safeguards import (
-    Samples,
+from featsieve.data.samples import Samples
+from featsieve.evaluation.safeguards import (
+    Sheet,
     chosen_normalisation,
     depth_caveats,
     kept_together,
     refuse_leaks,
     separation_alerts,
 )
+from featsieve.preprocessing.normalisation import normalised
 
 DRAWS = 200
 SPLITS, PANELS = 10, (3, 10, 20)
@@ -200,7 +200,7 @@ def cost(_: Path) -> str:
     }
     for name, (X, y) in tables.items():
         start = process_time()
-        samples, cohort = Samples.of(X, X, None), Cohort.of(len(y), y, None)
+        samples, cohort = Sheet.of(X, X, None), Samples.of(len(y), y, None)
         refuse_leaks(samples, cohort, np.arange(0))
         normalize = chosen_normalisation(samples, cohort, "auto")[0]
         kept_together(samples, cohort, normalize)

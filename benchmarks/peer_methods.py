@@ -151,7 +151,9 @@ def main(name: str, folder: str, cap: str) -> None:
     warnings.simplefilter("ignore")
     # Imports are not timed, and featsieve's own are lazy.
     packaged = METHODS[name] in PACKAGED and name != "featsieve"
-    for module in [name] if packaged else ["featsieve.methods.sieve", "featsieve.methods.baseline"]:
+    for module in (
+        [name] if packaged else ["featsieve.selectors.sieve", "featsieve.selectors.baseline"]
+    ):
         import_module(module)
     limit = int(cap) + round(time.process_time())
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

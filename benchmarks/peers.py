@@ -17,9 +17,9 @@ from benchmarks.common import load, markdown, parser_for
 from benchmarks.measuring import machine
 from benchmarks.peer_methods import METHODS, SIZES
 from benchmarks.results import Results
-from featsieve.methods.judge import predict_from_panel
 from featsieve.plot.style import BLUE, GREY
-from featsieve.study.standardiser import Standardiser
+from featsieve.preprocessing.standardiser import Standardiser
+from featsieve.selectors.judge import predict_from_panel
 from featsieve.tasks.classification import Classes
 
 SETS = ["isolet", "coil20", "mice", "allaml", "glioma"]

@@ -9,8 +9,8 @@ from planted import planted
 
 from featsieve import Baseline, Sieve, SparseCentroidEncoder, SparseMLPClassifier, load
 from featsieve.cli import main
+from featsieve.study.methods import METHODS
 from featsieve.tasks.registry import TASKS
-from featsieve.workflows.methods import METHODS
 
 
 @pytest.fixture

@@ -14,17 +14,17 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="Windows ends a process 
 # The command stalls where the test wants it, says so, and waits for the signal.
 STALLED = """
 import sys, time
-import featsieve.cli, featsieve.study.evaluation, featsieve.workflows.results
-from featsieve.methods.repetition import repeat
+import featsieve.cli, featsieve.evaluation.evaluate, featsieve.study.results
+from featsieve.selectors.repetition import repeat
 
 def stall(*_, **__):
     print("stalled", flush=True)
     time.sleep(600)
 
 if sys.argv[1] == "fitting":
-    featsieve.study.evaluation.repeat = lambda _, *rest, **more: repeat(stall, *rest, **more)
+    featsieve.evaluation.evaluate.repeat = lambda _, *rest, **more: repeat(stall, *rest, **more)
 else:
-    featsieve.workflows.results.write_csv = stall
+    featsieve.study.results.write_csv = stall
 featsieve.cli.main(sys.argv[2:])
 """
 

@@ -4,7 +4,7 @@ import pytest
 from planted import planted
 
 from featsieve import PanelModel, Sieve
-from featsieve.study.findings import Findings
+from featsieve.evaluation.findings import Findings
 
 FEATURES = ["<script>alert(1)</script>", r"$\oops$ & 遺伝子", "_" + "long" * 40]
 CLASSES = ["<img src=x onerror=alert(1)>", r"$\bad{$", "_control\x01", "白血病"]

@@ -13,8 +13,8 @@ from matplotlib import pyplot as plt
 from planted import modules, planted
 
 from featsieve import PanelModel, Sieve
+from featsieve.evaluation.findings import Findings
 from featsieve.report.page import render_report
-from featsieve.study.findings import Findings
 
 X, Y, _ = planted(60, 4)
 

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
+from featsieve.model.storage.staging import staged
 from featsieve.report.tables import delimited
-from featsieve.storage.staging import staged
 
 
 def test_text_that_a_spreadsheet_would_run_stays_text():

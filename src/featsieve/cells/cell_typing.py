@@ -10,9 +10,9 @@ from featsieve.cells.expression import Expression
 from featsieve.cells.trial import AS_MEASURED, EQUAL_DEPTH, Trial
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Table
+from featsieve.evaluation.findings import Findings
+from featsieve.evaluation.summary import Evaluation
 from featsieve.preprocessing.normalisation import normalised, reads_own_assay
-from featsieve.study.findings import Findings
-from featsieve.study.summary import Evaluation
 from featsieve.tasks.classification import Classes
 from featsieve.tasks.hierarchy import Hierarchy, coarser_levels
 

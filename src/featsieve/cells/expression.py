@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from featsieve.cells.limits import count_shares
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Table, columns_of, stored_values
 from featsieve.preprocessing.profiles import Profiles
+from featsieve.selectors.expression_limits import count_shares
 from featsieve.tasks.classification import Classes
 
 

@@ -9,11 +9,11 @@ import pandas as pd
 from sklearn.metrics import confusion_matrix, f1_score, recall_score
 
 from featsieve.cells.neighbours import neighbours_kept
+from featsieve.data.probes import spread
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Table, columns_of, dense, read, stored_blocks
+from featsieve.evaluation.summary import Evaluation
 from featsieve.preprocessing.panel_totals import PanelTotal
-from featsieve.preprocessing.probes import spread
-from featsieve.study.summary import Evaluation
 from featsieve.tasks.classification import Classes
 
 AS_MEASURED, EQUAL_DEPTH = "as measured", "equal depth in every type"

@@ -5,10 +5,10 @@ import pandas as pd
 from scipy import sparse
 
 from featsieve.checks.counts import behaves_as_counts
+from featsieve.data.levels import levels_of
+from featsieve.data.probes import probed_rows
 from featsieve.engine.tables import Table, read, stored_values
-from featsieve.preprocessing.levels import levels_of
 from featsieve.preprocessing.normalisation import holds_counts
-from featsieve.preprocessing.probes import probed_rows
 
 FEWEST_CELLS, FEWEST_GENES = 300, 20
 MOST_FILLED = 2 / 3

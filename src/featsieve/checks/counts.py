@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.stats import chi2, rankdata
 
+from featsieve.data.levels import n_measurements
+from featsieve.data.probes import probe
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Table
-from featsieve.preprocessing.levels import n_measurements
-from featsieve.preprocessing.probes import probe
 from featsieve.tasks.target import unit_columns
 
 FEWEST_FEATURES = 10  # the total of fewer is no measure of depth

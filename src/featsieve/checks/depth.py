@@ -7,11 +7,11 @@ from scipy.stats import f as f_distribution
 
 from featsieve.checks.counts import FEWEST_FEATURES, behaves_as_abundances, behaves_as_counts
 from featsieve.checks.outcome import Outcome
+from featsieve.data.levels import n_measurements
+from featsieve.data.probes import probe, probed_rows
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import SomeColumns, Table
-from featsieve.preprocessing.levels import n_measurements
 from featsieve.preprocessing.normalisation import Normalize
-from featsieve.preprocessing.probes import probe, probed_rows
 
 BY_CHANCE = 1e-3
 LEAST_EXPLAINED = 0.25  # of the variance of the log totals

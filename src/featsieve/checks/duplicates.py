@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from featsieve.data.probes import spread
 from featsieve.engine.tables import SomeRows, Table, blocks, dense, read
-from featsieve.preprocessing.probes import spread
 
 MOST_PROBED = 2000  # rows, and columns
 FEW_VALUES = 10

@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 from scipy.stats import binom
 
+from featsieve.data.probes import probed_rows, spread
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Table, blocks, columns_of, dense, read
-from featsieve.preprocessing.probes import probed_rows, spread
 
 BY_CHANCE = 1e-3
 WITNESSES, WITNESS_SETS = 120, 3  # columns beside the panel, in sets that work without each other

@@ -9,9 +9,9 @@ from scipy.special import gammaln, logsumexp
 from scipy.stats import rankdata
 
 from featsieve.checks.outcome import Outcome
+from featsieve.data.probes import n_levels, probed_rows, spread
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Lazy, Table, columns_of, dense, read
-from featsieve.preprocessing.probes import n_levels, probed_rows, spread
 from featsieve.tasks.inference import is_classes
 
 ROWS_PROBED, MORE_ROWS = 64, 1200

@@ -9,8 +9,8 @@ from sklearn.preprocessing import normalize
 
 from featsieve.checks.groups import Pairs
 from featsieve.checks.sketch import Sketch
+from featsieve.data.probes import n_levels, spread
 from featsieve.engine.arrays import HostArray
-from featsieve.preprocessing.probes import n_levels, spread
 
 LARGEST_SET = 20
 BEYOND = 10  # further neighbours, whose distances tell how close strangers come

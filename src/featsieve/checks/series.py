@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.checks.sketch import MOST_PAIRS, Sketch
+from featsieve.data.probes import spread
 from featsieve.engine.arrays import HostArray
-from featsieve.preprocessing.probes import spread
 
 FEWEST_ROWS = 30
 FAR_SHARE, LEAST_FAR = 20, 8  # the far lag is a twentieth of the rows: a batch is longer

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from scipy.optimize import nnls
 
+from featsieve.data.probes import spread
 from featsieve.engine.arrays import HostArray
-from featsieve.preprocessing.probes import spread
 
 MOST_ROWS = 5000
 TOLERATED = 0.7  # standard deviations within a class, as a root mean square over the panel

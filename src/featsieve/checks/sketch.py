@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from featsieve.checks.outcome import Outcome
+from featsieve.data.probes import probe
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Piece, Table, blocks, dense, read
-from featsieve.preprocessing.probes import probe
 
 ENTRIES = 2**23
 FEWEST_COLUMNS, MOST_COLUMNS = 32, 1000

@@ -11,10 +11,10 @@ from scipy import sparse
 from featsieve.checks.groups import joined, pairs_within
 from featsieve.checks.outcome import Outcome
 from featsieve.checks.sketch import MOST_PAIRS, Sketch
+from featsieve.data.probes import probed_rows, spread
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import SomeColumns, Table, columns_of, dense, read
 from featsieve.messages import quoted
-from featsieve.preprocessing.probes import probed_rows, spread
 from featsieve.tasks.inference import is_classes
 
 FEWEST_SUBJECTS, FEWEST_EVIDENT, FEWEST_IN_CLASS = 6, 5, 3

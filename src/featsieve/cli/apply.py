@@ -42,9 +42,9 @@ def apply(
         Replace that file if it exists.
     """
     from featsieve.cli.output import print_table
-    from featsieve.workflows.application import apply_model, reading_options
-    from featsieve.workflows.outputs import check_table_file, write_table
-    from featsieve.workflows.saved_model import load_model, model_file
+    from featsieve.study.application import apply_model, reading_options
+    from featsieve.study.outputs import check_table_file, write_table
+    from featsieve.study.saved_model import load_model, model_file
 
     if out:
         check_table_file(out, force=force, inputs=[model_file(model), file, more, reading.labels])

@@ -15,8 +15,8 @@ def demo(*, out: Path | None = None, force: bool = False) -> None:
         Replace the results that are in that folder.
     """
     from featsieve.cli.output import print_table, write_study
-    from featsieve.workflows.demo import biopsy_study
-    from featsieve.workflows.outputs import check_folder
+    from featsieve.study.demo import biopsy_study
+    from featsieve.study.outputs import check_folder
 
     if out:
         check_folder(out, force=force)

@@ -62,10 +62,10 @@ def evaluate(
         Replace the results that are in that folder.
     """
     from featsieve.cli.output import print_table, say_verdict, write_study
-    from featsieve.workflows.evaluation import evaluate_dataset
-    from featsieve.workflows.outputs import check_validation_folder
-    from featsieve.workflows.saved_model import load_model, validation_options
-    from featsieve.workflows.validation import validate
+    from featsieve.study.evaluation import evaluate_dataset
+    from featsieve.study.outputs import check_validation_folder
+    from featsieve.study.saved_model import load_model, validation_options
+    from featsieve.study.validation import validate
 
     if model or panel:
         method.refuse_settings("--model" if model else "--panel")

@@ -21,7 +21,7 @@ def inspect(
     json
         Print one JSON object.
     """
-    from featsieve.workflows.inspection import Inspection
+    from featsieve.study.inspection import Inspection
 
     found = Inspection.of(reading.read([file, *more]))
     if json:

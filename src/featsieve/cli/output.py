@@ -11,13 +11,13 @@ from rich.table import Table
 from rich.text import Text
 
 from featsieve.cli.flags import with_flags
-from featsieve.methods.progress import busy
+from featsieve.evaluation.summary import Evaluation
+from featsieve.evaluation.verdict import Verdict
 from featsieve.report.tables import delimited
-from featsieve.study.summary import Evaluation
-from featsieve.study.verdict import Verdict
-from featsieve.workflows.outputs import REPORT_FILE
-from featsieve.workflows.study import Study
-from featsieve.workflows.validation import Validation
+from featsieve.selectors.progress import busy
+from featsieve.study.outputs import REPORT_FILE
+from featsieve.study.study import Study
+from featsieve.study.validation import Validation
 
 
 def say(*messages: str) -> None:

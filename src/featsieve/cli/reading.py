@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter, validators
 
 if TYPE_CHECKING:
-    from featsieve.io.dataset import Dataset
+    from featsieve.data.dataset import Dataset
 
 DataFile = Annotated[Path, Parameter(allow_leading_hyphen=True)]  # "-" is standard input
 
@@ -85,7 +85,7 @@ class Reading:
     on_disk: Annotated[bool | None, Parameter(negative="--in-memory")] = None
 
     def read(self, file: Path | Sequence[Path], **further: Any) -> "Dataset":
-        from featsieve.io.reading import read_dataset
+        from featsieve.data.reading import read_dataset
 
         given = {name: value for name, value in vars(self).items() if value is not None}
         if self.delimiter in ("tab", r"\t"):

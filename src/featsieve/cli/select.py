@@ -10,7 +10,7 @@ from featsieve.cli.predictor import PredictorOptions
 from featsieve.cli.reading import DataFile, Reading
 from featsieve.cli.study import StudyOptions
 from featsieve.cli.workers import Workers
-from featsieve.workflows.plan import RESAMPLES, check_resamples
+from featsieve.study.plan import RESAMPLES, check_resamples
 
 
 def select(
@@ -46,9 +46,9 @@ def select(
         How many subsamples measure the stability for the report; 0 for none.
     """
     from featsieve.cli.output import print_table, write_study
-    from featsieve.workflows.outputs import check_folder
-    from featsieve.workflows.selection import select_panel
-    from featsieve.workflows.study import run_study
+    from featsieve.study.outputs import check_folder
+    from featsieve.study.selection import select_panel
+    from featsieve.study.study import run_study
 
     check_resamples(resamples)
     settings: dict[str, Any] = {

@@ -27,7 +27,7 @@ class Workers:
     @contextmanager
     def running(self) -> Iterator[None]:
         if self.scheduler is None:
-            from featsieve.methods.forks import forks_allowed
+            from featsieve.selectors.forks import forks_allowed
 
             with forks_allowed():
                 yield

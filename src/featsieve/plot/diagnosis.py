@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from featsieve.engine.arrays import HostArray
+from featsieve.evaluation.summary import Evaluation
 from featsieve.plot.style import BLUE, GREY, axes, legend_below, shortened
-from featsieve.study.summary import Evaluation
 from featsieve.tasks.diagnosis import Diagnosis
 
 THRESHOLDS = 60

@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from featsieve.engine.arrays import HostArray
-from featsieve.methods.selector import RankingSelector
 from featsieve.plot.style import BLUE, GREEN, ORANGE, axes
+from featsieve.selectors.selector import RankingSelector
 
 
 def pixels(

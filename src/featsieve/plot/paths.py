@@ -4,8 +4,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
 from sklearn.utils.validation import check_is_fitted
 
-from featsieve.methods.sparse_mlp import SparseMLP
 from featsieve.plot.style import BLUE, GREY, RED, axes
+from featsieve.selectors.sparse_mlp import SparseMLP
 
 
 def path(model: SparseMLP, *, ax: Axes | None = None) -> Axes:

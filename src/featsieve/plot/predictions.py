@@ -16,10 +16,10 @@ from scipy.stats import CensoredData, ecdf
 from sklearn.metrics import roc_curve
 
 from featsieve.engine.arrays import HostArray
+from featsieve.evaluation.summary import Evaluation
 from featsieve.messages import counted
 from featsieve.plot import style
 from featsieve.plot.style import BLUE, GREY, RED, axes, legend_below, name_ticks, shortened
-from featsieve.study.summary import Evaluation
 from featsieve.tasks.prognosis import at_higher_risk
 from featsieve.tasks.registry import TASKS
 from featsieve.tasks.scores import ordered_pairs, pooled

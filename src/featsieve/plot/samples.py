@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from featsieve.methods.centroid_encoder import CentroidEncoder
 from featsieve.plot.style import COLOURS, MARKERS, VECTOR_POINTS, axes, shortened, side_legend
+from featsieve.selectors.centroid_encoder import CentroidEncoder
 
 
 def embedding(

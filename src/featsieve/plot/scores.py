@@ -7,10 +7,10 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from featsieve.evaluation.comparison import ALL, COMBINED, COVARIATES
+from featsieve.evaluation.summary import Evaluation
+from featsieve.evaluation.verdict import metric_name
 from featsieve.plot.style import COLOURS, GREY, MARKERS, axes, legend_below, shortened
-from featsieve.study.comparison import ALL, COMBINED, COVARIATES
-from featsieve.study.summary import Evaluation
-from featsieve.study.verdict import metric_name
 from featsieve.tasks.scores import PERCENTAGES
 
 METHOD_NAMES = {

@@ -5,9 +5,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from sklearn.utils.validation import check_is_fitted
 
-from featsieve.methods.sparse_centroid_encoder import SparseCentroidEncoder
-from featsieve.methods.sparse_centroid_encoder_cv import SparseCentroidEncoderCV
 from featsieve.plot.style import BLUE, GREY, RED, axes
+from featsieve.selectors.sparse_centroid_encoder import SparseCentroidEncoder
+from featsieve.selectors.sparse_centroid_encoder_cv import SparseCentroidEncoderCV
 
 
 def gates(

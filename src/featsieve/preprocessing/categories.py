@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincc
 
+from featsieve.data.levels import MISSING, OTHER, Levels, level_name, levels_of, recoded
+from featsieve.data.probes import spread
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Lazy, Piece, SomeRows, Table, columns_of, dense, pieces, read
-from featsieve.preprocessing.levels import MISSING, OTHER, Levels, level_name, levels_of, recoded
-from featsieve.preprocessing.probes import spread
 from featsieve.tasks.target import Target, unit_columns
 
 GAP, AMOUNT = -2, -3  # beside the codes of levels

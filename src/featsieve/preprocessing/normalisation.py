@@ -7,6 +7,9 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from featsieve.data.columns import Columns, Features
+from featsieve.data.levels import is_category, levels_of, with_levels
+from featsieve.data.probes import probed_rows
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import (
     Lazy,
@@ -20,9 +23,6 @@ from featsieve.engine.tables import (
     stored_values,
 )
 from featsieve.messages import listed, parameter
-from featsieve.preprocessing.columns import Columns, Features
-from featsieve.preprocessing.levels import is_category, levels_of, with_levels
-from featsieve.preprocessing.probes import probed_rows
 
 Normalize: TypeAlias = Literal["library", "panel"] | Mapping[str, Features] | Features
 

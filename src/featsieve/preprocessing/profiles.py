@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from featsieve.data.levels import is_category
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import SomeRows, Table, dense, stored_blocks, stored_values
-from featsieve.preprocessing.levels import is_category
 from featsieve.tasks.splits import stratified_sample
 from featsieve.tasks.target import CLEAR_EFFECT
 

@@ -5,17 +5,17 @@ from importlib.metadata import version
 
 import numpy as np
 
-from featsieve.cells.limits import USUAL_DETECTION
+from featsieve.evaluation.comparison import COVARIATES
+from featsieve.evaluation.findings import Findings
+from featsieve.evaluation.intervals import SHARES, widening
+from featsieve.evaluation.summary import Evaluation
+from featsieve.evaluation.validation import ValidationFindings
+from featsieve.evaluation.verdict import metric_name, rival_name
 from featsieve.messages import counted, listed
+from featsieve.model.disclosure import gap_fills, prevalence_note, threshold_note
+from featsieve.model.panel_model import PanelModel
 from featsieve.preprocessing.normalisation import normalisation_note, reads_own_assay
-from featsieve.study.comparison import COVARIATES
-from featsieve.study.disclosure import gap_fills, prevalence_note, threshold_note
-from featsieve.study.findings import Findings
-from featsieve.study.intervals import SHARES, widening
-from featsieve.study.panel_model import PanelModel
-from featsieve.study.summary import Evaluation
-from featsieve.study.validation import ValidationFindings
-from featsieve.study.verdict import metric_name, rival_name
+from featsieve.selectors.expression_limits import USUAL_DETECTION
 from featsieve.tasks.measures import inflation
 from featsieve.tasks.scores import format_amount
 

@@ -12,15 +12,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from featsieve.cells.cell_typing import CellTyping
+from featsieve.evaluation.findings import LEAST_CORRELATION, Findings
+from featsieve.evaluation.validation import ValidationFindings
+from featsieve.evaluation.verdict import difference, interval, metric_name, rival_name, standing
 from featsieve.messages import counted
+from featsieve.model.disclosure import coefficient_table, prevalence_note, threshold_note
 from featsieve.report.cells import MOST_GENES, dot_plots
 from featsieve.report.glossary import MEANINGS
 from featsieve.report.methods import figure_of, splitting, study_methods, validation_methods
 from featsieve.report.pictures import prediction_pictures, study_pictures
-from featsieve.study.disclosure import coefficient_table, prevalence_note, threshold_note
-from featsieve.study.findings import LEAST_CORRELATION, Findings
-from featsieve.study.validation import ValidationFindings
-from featsieve.study.verdict import difference, interval, metric_name, rival_name, standing
 from featsieve.tasks.scores import format_amount, format_score
 
 PACKAGES = ("featsieve", "numpy", "scipy", "scikit-learn", "pandas", "matplotlib")

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from featsieve.evaluation.findings import Findings
+from featsieve.evaluation.summary import Evaluation
 from featsieve.plot import diagnosis, predictions
 from featsieve.plot.samples import embedding
 from featsieve.plot.scores import score_by_k
 from featsieve.plot.style import MOST_TICKS
 from featsieve.plot.values import heatmap
 from featsieve.report.svg import Image, canvas, image_of, page_style
-from featsieve.study.findings import Findings
-from featsieve.study.summary import Evaluation
 from featsieve.tasks.target import Figure
 
 MOST_FEATURES = MOST_TICKS

@@ -1,1 +1,1 @@
-"""Evidence for a panel: honest scores, stability, meaning, and a model for the next cohort."""
+"""Whole jobs, from a data set to the results that a user keeps."""

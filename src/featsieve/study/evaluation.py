@@ -1,265 +1,84 @@
-"""How well a way of choosing features does on samples that it has not seen."""
+"""Held-out scores on a data set: of a method, a given panel or a saved model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.metrics import get_scorer
-
-from featsieve.checks.alignment import refuse_misaligned
-from featsieve.engine.arrays import HostArray
-from featsieve.engine.device_tables import with_device_copy
-from featsieve.engine.tables import Table
+from featsieve.data.dataset import Dataset
+from featsieve.evaluation.evaluate import evaluate
+from featsieve.evaluation.summary import Evaluation
 from featsieve.messages import parameter
-from featsieve.methods.devices import shared_backend
-from featsieve.methods.repetition import repeat
-from featsieve.methods.selector import RankingSelector
-from featsieve.methods.validation import Matrix, Seed, as_table, generator
-from featsieve.preprocessing.columns import Columns, Features
-from featsieve.preprocessing.normalisation import Normalize
-from featsieve.study.cohort import Cohort, feature_names_of
-from featsieve.study.comparison import Comparison, Method, methods_of
-from featsieve.study.folds import CrossValidation
-from featsieve.study.panel_model import PanelModel
-from featsieve.study.prediction.covariates import check_covariates
-from featsieve.study.prediction.decision import Decision
-from featsieve.study.prediction.fitting import check_estimator, is_default
-from featsieve.study.safeguards import (
-    Samples,
-    chosen_normalisation,
-    depth_caveats,
-    kept_together,
-    refuse_leaks,
-    separation_alerts,
-)
-from featsieve.study.splitting import folds_for
-from featsieve.study.summary import Evaluation, summarise
-from featsieve.tasks.classification import Prevalence
-from featsieve.tasks.target import Task, target_names_of
+from featsieve.model.panel_model import PanelModel
+from featsieve.study.datasets import with_annotations
+from featsieve.study.inputs import Inputs
+from featsieve.study.methods import Method, selector_for, set_up, suited_to
+from featsieve.study.notes import tell
+from featsieve.study.plan import Plan
+from featsieve.study.saved_model import scale_checked, with_models_names
 
 
-def evaluate(
-    selectors: Any,
-    X: Matrix,
-    y: ArrayLike | None = None,
+def evaluate_dataset(
+    data: Dataset,
     *,
-    ks: Sequence[int] | None = None,
-    headline_k: int | None = None,
-    cv: Any = None,
-    groups: ArrayLike | None = None,
-    covariates: Any = None,
-    use_covariates: bool = False,
-    sample_weight: ArrayLike | None = None,
-    time: ArrayLike | None = None,
-    independent: bool = False,
-    keep: Features = None,
-    task: Task | None = None,
-    estimator: Any = None,
-    positive: Any = None,
-    prevalence: Prevalence | None = None,
-    sensitivity: float | None = None,
-    specificity: float | None = None,
-    scoring: Any = None,
-    baselines: Sequence[str] = ("all", "random", "anova", "lasso"),
-    normalize: Normalize | Literal["auto"] = "auto",
-    feature_names: ArrayLike | None = None,
-    n_jobs: int | None = -1,
-    random_state: Seed = None,
-    verbose: bool = False,
+    method: Method,
+    panel: Sequence[str] | None,
+    model: PanelModel | None,
+    any_scale: bool,
+    recentre: bool,
+    ks: Sequence[int] | None,
+    baselines: Sequence[str] | None,
+    scoring: str | None,
+    n_jobs: int | None,
+    random_state: int,
+    verbose: bool,
+    **settings: Any,
 ) -> Evaluation:
-    """Score panels on held-out rows, with selection, scaling and imputation inside each fold.
+    """Score the model and the panel, or the method if there is neither."""
+    plan = Plan(**settings)
+    data = data if model or panel else suited_to(method, data)
+    inputs = inputs_for_model(data, plan, model)
 
-    Parameters
-    ----------
-    selectors : selector, panel or fitted PanelModel; or a list or dict of them
-        A selector is fitted once a fold, and that fit serves every K. One that picks its own size
-        is also scored at that size, in rows where `auto_k` is true. A scikit-learn selector is
-        scored at every K if it is a filter, and otherwise at its own. A panel is a list of names
-        or positions, and must not have been chosen on these rows. A `PanelModel` is scored as it
-        is, and is refused on rows that it was trained on.
-    X : array, sparse matrix or data frame of shape (n_samples, n_features)
-    y : array of shape (n_samples,) or (n_samples, n_outputs), optional
-    ks : sequence of int, optional
-        Panel sizes, besides a selector's own. By default 1, 2, 5, 10, 20, 50 and 100.
-    headline_k : int, optional
-        The size that the verdict and the predictions are of. By default the first selector's own.
-    cv : int, splitter or iterable of splits, optional
-        By default five stratified folds, fewer for small classes or few groups, dealt twice for
-        fewer than 150 rows.
-    groups : array of shape (n_samples,), optional
-        Each row's subject. No split, outer or inner, has one subject on both sides.
-    covariates, sample_weight : optional
-        Passed to each selector's `fit`, and the weights to the predictor's. Scores are unweighted.
-        Covariates are also scored by themselves, and as "combined" with the headline's panel.
-    use_covariates : bool, default=False
-        Take the predictions and their measures from that combination, as `PanelModel` would.
-    time : array of shape (n_samples,), optional
-        Times or dates. Every split, outer or inner, then tests on later rows than it trains on.
-    independent : bool, default=False
-        Take the rows as they are. By default copies, replicates and subjects that the data show
-        are kept in one fold, a series is predicted forwards, and the verdict says so.
-    keep : sequence of str or int, optional
-        Features to use although they only recode the target. Any other such feature is refused.
-    task : str, optional
-        As for `Sieve`. By default the first selector's, or inferred from y.
-    estimator : {"linear", "network"} or scikit-learn estimator, optional
-        The predictor, as for `PanelModel`. Each fold chooses the default one's settings on the
-        first selector's panel, and uses them for every panel.
-    positive, prevalence, sensitivity, specificity : optional
-        As for `PanelModel`. Each fold sets every panel's threshold on its own training rows. A
-        fitted model keeps its own.
-    scoring : str, scorer, or list or dict of them, optional
-        By default balanced accuracy, and ROC AUC for two classes; R squared for numbers; mean ROC
-        AUC for labels; concordance for survival; and without a target, R squared of the table as
-        the panel reconstructs it, with the panel's own share of it as chance.
-    baselines : sequence of {"all", "random", "anova", "lasso", "rfe", "forest"}
-        All features, or a method of `Baseline`.
-    normalize : "auto", "library", "panel", sequence of str or int, dict or None, default="auto"
-        As for `PanelModel`. "auto" is "panel" for the counts of single cells, "library" for other
-        values that behave as counts, and else None.
-    feature_names : sequence of str, optional
-        Names for the columns of a matrix.
-    n_jobs : int, default=-1
-        How many folds to work on at once. The result does not depend on it.
-    random_state : int, RandomState or Generator, optional
-    verbose : bool, default=False
-        Show a progress bar on stderr, if that is a terminal.
-
-    Returns
-    -------
-    Evaluation
-        A data frame with a row for each method, k, fold and metric. See its `summary`.
-
-    Examples
-    --------
-    >>> from sklearn.datasets import load_wine
-    >>> from featsieve import Sieve, evaluate
-    >>> result = evaluate(Sieve(3), *load_wine(return_X_y=True), ks=[3], n_jobs=1, random_state=0)
-    >>> result.beats_chance
-    True
-    >>> result.summary["method"].tolist()
-    ['Sieve', 'all', 'random', 'anova', 'lasso']
-    """
-    refuse_misaligned(
-        X=X, y=y, groups=groups, covariates=covariates, sample_weight=sample_weight, time=time
-    )
-    table = as_table(X)
-    names = feature_names_of(X, feature_names, table.shape[1])
-    columns, target_names = Columns(names, table.shape[1]), target_names_of(y)
-    methods = methods_of(selectors, columns, ks)
-    models = [method for method in methods.values() if isinstance(method, PanelModel)]
-    for model in models:
-        model.check_can_predict()
-    classes = getattr(models[0], "classes_", None) if models else None
-    if classes is not None:
-        y = models[0].spelled_as_trained(y)
-    task = task or _task_of(next(iter(methods.values())))
-    cohort = Cohort.of(table.shape[0], y, task, groups, covariates, sample_weight, classes, time)
-    check_estimator(estimator, cohort.target)
-    check_covariates(cohort, used=use_covariates)
-    decision = Decision(
-        positive=positive, prevalence=prevalence, sensitivity=sensitivity, specificity=specificity
-    )
-    if isinstance(first := next(iter(methods.values())), PanelModel):
-        decision = _of_model(first, decision, cohort)
-    target = decision.checked(cohort.target, default_predictor=is_default(estimator))
-    cohort = replace(cohort, target=target)
-    for model in models:
-        _check_model(model, table, names, cohort)
-
-    comparison = Comparison.of(methods, baselines, ks, headline_k, columns, cohort)
-
-    samples, given = Samples.of(X, table, names), cohort
-    if comparison.selectors or comparison.fixed:
-        allowed = np.append(columns.find("keep", keep), _settled(comparison, columns))
-        refuse_leaks(samples, cohort, allowed)
-    normalize, notes = chosen_normalisation(samples, cohort, normalize)
-    cohort, found = (cohort, []) if independent else kept_together(samples, cohort, normalize)
-
-    validation = CrossValidation(
-        comparison,
-        cohort,
-        estimator,
-        decision,
-        use_covariates,
-        _scorers(scoring),
-        normalize,
-        names,
-        target_names,
-    )
-    scores, folds = validation.run_models(table), []
-    if validation.needs_folds:
-        folds = folds_for(cv, cohort, given, found, generator(random_state))
-        backend = shared_backend(comparison.selectors.values(), table.shape, n_jobs, len(folds))
-        runs = repeat(
-            validation.run,
-            with_device_copy(table, backend),
-            folds,
-            n_jobs=n_jobs,
-            title="Evaluating",
-            shown=verbose,
-            backend=backend,
+    data, contenders = inputs.data, dict[str, Any]()
+    if model:
+        contenders["model"] = scale_checked(model, data, any_scale=any_scale, recentre=recentre)
+    if panel:
+        contenders["panel"] = data.spelled(panel, parameter("panel"))
+    if not contenders:
+        selector = selector_for(inputs, method, max(ks) if ks else None)
+        contenders[method.name] = set_up(
+            selector, inputs, n_jobs=None, seed=random_state, verbose=verbose
         )
-        scores += [(fold, score) for fold, run in zip(folds, runs, strict=True) for score in run]
-    evaluation = summarise(validation, folds, scores, list(methods))
-    panels = [fold.panel for fold in evaluation.held_out]
-    evaluation.alerts = separation_alerts(samples, cohort, normalize, panels)
-    evaluation.caveats += [*found, *notes, *depth_caveats(samples, cohort, normalize)]
-    return evaluation
+    compared: dict[str, Any] = {"baselines": baselines} if baselines else {}
+    runs: dict[str, Any] = {"n_jobs": n_jobs, "random_state": random_state, "verbose": verbose}
+    return evaluate_inputs(contenders, inputs, plan, ks=ks, scoring=scoring, **runs, **compared)
 
 
-def _settled(comparison: Comparison, columns: Columns) -> HostArray:
-    """The columns that the user has included or excluded, and so has seen."""
-    rules = [one.constraints(None, columns.width) for one in comparison.selectors.values()]
-    found = [one.columns_of(np.append(one.included, one.excluded)) for one in rules]
-    return np.concatenate([np.arange(0), *found])
+def inputs_for_model(data: Dataset, plan: Plan, model: PanelModel | None) -> Inputs:
+    """A model that predicts from covariates names them itself."""
+    if model:
+        data = with_models_names(model, data)
+        if plan.covariates is None and model.covariate_names_:
+            data = with_annotations(data, model.covariate_names_)
+            plan = replace(plan, covariates=data.annotations[model.covariate_names_])
+    inputs = Inputs.of(data, plan, model)
+    tell(*inputs.notes)
+    return inputs
 
 
-def _task_of(method: Method) -> Task | None:
-    """The task that it was fitted for, or else is set to."""
-    declared = method.declared_task() if isinstance(method, RankingSelector) else None
-    return getattr(method, "task_", declared)
-
-
-def _of_model(model: PanelModel, asked: Decision, cohort: Cohort) -> Decision:
-    """A fitted model's own settings, which any baselines then share."""
-    own = model.decision()
-    for name, value in vars(asked).items():
-        if value is not None and value != getattr(own, name):
-            raise ValueError(
-                f"{parameter(name)} does not apply to a fitted model, which has its own."
-            )
-    classes = cohort.target.as_classes()
-    has_new_classes = classes is not None and len(classes.labels) > len(model.classes_)
-    return Decision() if has_new_classes else own
-
-
-def _check_model(model: PanelModel, table: Table, names: HostArray | None, cohort: Cohort) -> None:
-    if model.covariate_names_ and cohort.covariates is None:
-        raise ValueError(f"The model also predicts from {parameter('covariates')}. Give them.")
-    if seen := model.count_training_rows(table, names):
-        raise ValueError(
-            f"The model was trained on {seen} of these {cohort.size} rows, so its score on them "
-            "would flatter it. Score it on new samples, or evaluate the selector that made it."
-        )
-    if model.task_ != cohort.task:
-        raise ValueError(f"The model is for {model.task_}, and the task is {cohort.task}.")
-    if model.check_scale and (problem := model.scale_problem(table, names)):
-        raise ValueError(
-            f"{problem} Evaluate the copy that `recentred` gives, or set "
-            f"{parameter('check_scale', False)}."
-        )
-
-
-def _scorers(scoring: Any) -> dict[str, Any]:
-    if scoring is None:
-        return {}
-    if not isinstance(scoring, Mapping):
-        several = scoring if isinstance(scoring, list | tuple) else [scoring]
-        scoring = {
-            one if isinstance(one, str) else getattr(one, "__name__", f"score {number}"): one
-            for number, one in enumerate(several, 1)
-        }
-    return {name: get_scorer(one) for name, one in scoring.items()}
+def evaluate_inputs(
+    contenders: dict[str, Any], inputs: Inputs, plan: Plan, **options: Any
+) -> Evaluation:
+    return evaluate(
+        contenders,
+        inputs.data.X,
+        inputs.y,
+        cv=inputs.cv,
+        independent=True,  # any replicates are in the groups by now
+        keep=inputs.keep,
+        task=inputs.task,
+        normalize=inputs.normalize,
+        feature_names=inputs.data.feature_names,
+        **plan.predictor,
+        **inputs.known,
+        **options,
+    )

@@ -1,0 +1,166 @@
+"""From a file's contents to the data set that was asked for: the same steps for every format."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from featsieve.data import features, labels, matrices
+from featsieve.data.conditions import Condition
+from featsieve.data.contents import Contents
+from featsieve.data.dataset import Dataset
+from featsieve.data.names import find, plain, unknown
+from featsieve.data.request import Request
+from featsieve.data.spellings import NO_LABEL, UNKNOWN, texts
+from featsieve.data.summary import summary
+from featsieve.messages import counted, listed, parameter, quoted
+from featsieve.tasks.hierarchy import with_undivided_classes
+
+
+def assemble(contents: Contents, request: Request) -> Dataset:
+    if request.id_column is not None:
+        contents = with_ids_from(contents, request.id_column)
+    for condition in request.conditions:
+        contents = _meeting(contents, condition)
+    if request.only is None:
+        features.check_names(contents, request)
+        contents = features.without_excluded(contents, request)
+        if usual := request.usual_features:
+            contents, _ = features.spelled_as(
+                contents, usual, absent_as_zero=request.absent_as_zero
+            )
+    else:
+        contents = features.only(contents, request.only, absent_as_zero=request.absent_as_zero)
+    if request.only is None and request.with_labels:
+        contents = _setting_aside(contents, matrices.empty_rows(contents.values), "measurements")
+    targets, target_notes = _targets(contents, request)
+    unlabelled = targets.isna().any(axis=1).to_numpy()
+    if unlabelled.all():
+        raise ValueError(f"No row has a label in {listed(map(quoted, targets.columns))}.")
+    contents = _setting_aside(contents, unlabelled, "a label")
+    targets = _narrowed(targets[~unlabelled])
+    contents = features.with_undetected_as_gaps(contents)
+    gaps = features.count_gaps(contents)
+    if request.only is None:
+        contents = features.without_subject_ids(contents, targets, request)
+        contents = features.without_leaks(contents, targets, request)
+    left_out = [f"Left out, as {why}: {listed(found)}." for why, found in contents.left_out.items()]
+    ids = contents.sample_ids
+    return Dataset(
+        X=features.as_table(contents),
+        feature_names=np.array(contents.feature_names, dtype=object),
+        sample_ids=np.array(ids, dtype=object),
+        y=targets if targets.shape[1] > 1 else next((y for _, y in targets.items()), None),
+        annotations=_annotations(contents, request),
+        raw_counts=features.hold_counts(contents),
+        notes=[
+            summary(contents.values.shape, gaps, targets),
+            *contents.notes,
+            *left_out,
+            *target_notes,
+        ],
+        left_out=contents.left_out,
+        descriptors=contents.descriptors,
+        id_column=contents.id_column,
+        aliases=np.array(contents.aliases, dtype=object) if any(contents.aliases) else None,
+        assays=np.array(contents.assays, dtype=object) if len(contents.assays) else None,
+        var=contents.var,
+        places=ids if contents.id_column else [*map(contents.place, range(len(ids)))],
+    )
+
+
+def with_ids_from(contents: Contents, column: str) -> Contents:
+    cells = _descriptor(contents, column)
+    name = str(cells.name)
+    descriptors = contents.descriptors.assign(**{name: pd.Series(texts(cells), dtype=object)})
+    return replace(contents, descriptors=descriptors, id_column=name)
+
+
+def _descriptor(contents: Contents, name: str) -> pd.Series:
+    names = list(contents.descriptors.columns)
+    if (position := find(name, names)) is not None:
+        return contents.descriptors.iloc[:, position]
+    if find(name, contents.feature_names) is not None:
+        raise ValueError(f"{quoted(name)} is a feature; in this format it cannot be anything else.")
+    for column, cells in contents.descriptors.items():
+        if column != contents.id_column and (cells.astype(object) == name).any():
+            raise ValueError(f"{quoted(name)} is no column, but a value in {quoted(column)}.")
+    error = unknown(name, [*names, *contents.feature_names])
+    raise ValueError(f"{error} Labels in another file need {parameter('labels')}.")
+
+
+def _meeting(contents: Contents, condition: Condition) -> Contents:
+    if condition in contents.conditions_met:
+        return contents
+    met = condition.met_by(_descriptor(contents, condition.column))
+    if not met.any():
+        raise ValueError(f"No sample is left by {parameter('where', str(condition))}.")
+    note = f"Kept the {met.sum():,} of {counted(len(met), 'sample')} where {condition}."
+    return replace(contents.with_samples(np.flatnonzero(met)), notes=[*contents.notes, note])
+
+
+def _setting_aside(contents: Contents, aside: np.ndarray, lacking: str) -> Contents:
+    if not aside.any():
+        return contents
+    rows = np.flatnonzero(aside)
+    places = listed([*map(contents.name_of, rows[:8]), *rows[8:]])
+    note = f"Set aside {counted(len(rows), 'sample')} without {lacking}: {places}."
+    return replace(contents.with_samples(np.flatnonzero(~aside)), notes=[*contents.notes, note])
+
+
+def _targets(contents: Contents, request: Request) -> tuple[pd.DataFrame, list[str]]:
+    names = (request.targets or contents.own_targets) if request.with_labels else ()
+    targets, notes = {}, []
+    for name in names:
+        cells = _descriptor(contents, name)
+        missing = _spellings_of_no_label(cells, contents, request)
+        found = labels.tidied(cells, missing)
+        notes += [
+            f"{word!r} is read as no label; {parameter('keep', word)} makes it a class."
+            for word in sorted(missing - NO_LABEL - set(request.missing))
+        ]
+        notes += labels.merged_spellings(cells, found)
+        if len(names) > 1:
+            found = labels.as_codes(found)
+        for code in labels.codes_for_no_label(found, contents.id_column):
+            found = found.mask(found == code)
+            notes.append(f"In {quoted(cells.name)}, {code:g} is read as no label.")
+        if len(stray := labels.stray_text(found)) and cells.dtype != "category":
+            word = str(found[stray[0]])
+            raise ValueError(
+                f"The target {quoted(name)} holds numbers, but {quoted(word)} at "
+                f"{contents.place(stray[0])} is not one. Correct it, or give "
+                f"{parameter('missing', word)}."
+            )
+        notes += [
+            f"{label!r} is read as a class; {parameter('missing', label)} sets its samples aside."
+            for label in dict.fromkeys(contents.real_labels)
+            if (found == label).any()
+        ]
+        targets[cells.name] = found
+    return with_undivided_classes(pd.DataFrame(targets, index=contents.descriptors.index)), notes
+
+
+def _spellings_of_no_label(cells: pd.Series, contents: Contents, request: Request) -> set[str]:
+    words = texts(cells.drop_duplicates()) if cells.dtype.kind == "O" else []
+    unknowns = UNKNOWN - set(map(plain, request.keep))
+    usual = NO_LABEL | {word for word in words if plain(word) in unknowns}
+    return {*usual} - set(contents.real_labels) | set(request.missing)
+
+
+def _annotations(contents: Contents, request: Request) -> pd.DataFrame:
+    """The sample ids keep their spelling, since a pattern may be matched against them."""
+    missing = NO_LABEL | set(request.missing)
+    columns = {}
+    for name in request.annotations:
+        cells = _descriptor(contents, name)
+        tidy = labels.tidied(cells, missing)
+        is_respelled = cells.name == contents.id_column and texts(tidy) != texts(cells)
+        columns[name] = cells if is_respelled else tidy
+    return _narrowed(pd.DataFrame(columns, index=contents.descriptors.index))
+
+
+def _narrowed(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.reset_index(drop=True)
+    columns = {name: labels.narrowed(cells) for name, cells in table.items()}
+    return pd.DataFrame(columns, table.index)

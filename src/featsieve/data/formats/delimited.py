@@ -1,0 +1,248 @@
+"""CSV, TSV and other delimited text."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from io import BytesIO
+from itertools import islice, zip_longest
+from statistics import median_high, mode
+
+import pandas as pd
+
+from featsieve.data import memory
+from featsieve.data.files import Source
+from featsieve.data.names import plain
+from featsieve.data.request import Request
+from featsieve.data.spellings import EITHER_MARK, ID_NAME, NO_LABEL, Notation
+from featsieve.data.tables.grid import BYTES_A_CELL, Grid
+from featsieve.data.tables.header import HEAD, find_header, is_remark, skipped
+from featsieve.messages import counted, parameter
+
+DELIMITERS = "\t;,| "  # the later ones are the likelier to be part of a cell
+FRACTION = re.compile(r"-?\d*[.,]\d+")
+PROBED = 2000  # characters of a line
+WIDE_ROWS_PROBED = 8
+PARSER_BYTES_A_CELL = 30
+CELLS_A_BLOCK = 2**19
+FEWEST_ROWS_A_BLOCK = 1000
+
+LONGEST_CELL = 2**31 - 1  # MaxQuant's lists of ids pass the csv module's default
+# pandas' fast parser of numbers crashes on such an exponent, which a hash can begin with.
+# Looking for each letter alone, and first for the letter, is several times as fast.
+HUGE_EXPONENTS = {letter: re.compile(letter + rb"[-+]?\d{9}") for letter in (b"e", b"E")}
+
+Records = dict[int, str]  # the text of each row, by the number of its first line
+Widths = dict[int, int]
+
+
+def read_delimited(source: Source, request: Request) -> Grid:
+    return grid_of_lines(source.lines, request)
+
+
+def grid_of_lines(lines: Sequence[str], request: Request, first_line: int = 1) -> Grid:
+    csv.field_size_limit(LONGEST_CELL)
+    delimiter = request.delimiter or _delimiter(lines)
+    records, widths = _records(lines, delimiter, first_line)
+    head = _head(records, delimiter)
+    header = find_header(head, request)
+    titles = {line: row for line, row in head.items() if line < header}
+    remarks = _remarks(records, widths, delimiter, header)
+    for line in (*titles, header, *remarks):
+        records.pop(line, None)
+        widths.pop(line, None)
+    if not records:
+        raise ValueError("The table has a header and no rows.")
+    names = _names(head.get(header), records, widths, delimiter)
+    parsed_at_once = min(len(records), _rows_a_block(names))
+    size = (BYTES_A_CELL * len(records) + PARSER_BYTES_A_CELL * parsed_at_once) * len(names)
+    memory.require(size, f"a table of {len(records)} by {len(names)} cells")
+
+    def parsed(notation: Notation) -> Grid:
+        blocks = _blocks(records, widths, names, delimiter, notation, request)
+        return Grid.of(names, blocks, list(records), notation, request.missing)
+
+    notation = _notation(records, delimiter, request.decimal)
+    grid = parsed(notation)
+    if not notation.decimal:  # the rows that were probed did not show it, but others may
+        marked = [word for word in grid.words if not word[:1].isalpha()]
+        notation = Notation.of(marked, None, point_is_usual=False)
+        grid = parsed(notation) if notation.decimal else grid
+    notes = skipped(titles, "above the header") + skipped(remarks, "of remarks")
+    return replace(grid, notes=notes, titles=list(titles.values()))
+
+
+def _delimiter(lines: Sequence[str]) -> str:
+    """The mark that all lines have equally often. Otherwise each has a vote, titles included."""
+    probed = [re.sub(r"\"[^\"]*(\"|$)|'", "x", line[:PROBED]) for line in lines[:HEAD]]
+    counts = {mark: "".join(probed).count(mark) for mark in DELIMITERS}
+    common = [mark for mark in DELIMITERS if 4 * counts[mark] >= counts[","] or mark == " "]
+    for mark in common[:-1]:
+        each_line = {line.count(mark) for line in probed if line.strip()}
+        if len(each_line) == 1 and 0 not in each_line:
+            return mark
+    voters = [line for line in probed if any(mark in line.strip() for mark in common)]
+    return mode([next(mark for mark in common if mark in line) for line in voters[::-1]] or ",")
+
+
+def _records(lines: Sequence[str], delimiter: str, first_line: int) -> tuple[Records, Widths]:
+    """The rows that are not empty, and the number of cells in each."""
+    records = {number: line.strip(" ") for number, line in enumerate(lines, first_line)}
+    widths = {}
+    for line, text, width in _quoted_records(list(records.values()), delimiter, first_line):
+        records[line], widths[line] = text, width
+        for continued in range(text.count("\n")):
+            del records[line + 1 + continued]
+    filled = re.compile(rf'[^\s"{re.escape(delimiter)}]').search
+    records = {line: text for line, text in records.items() if filled(text)}
+    return records, {
+        line: widths.get(line) or text.count(delimiter) + 1 for line, text in records.items()
+    }
+
+
+def _quoted_records(
+    lines: list[str], delimiter: str, first_line: int
+) -> Iterator[tuple[int, str, int]]:
+    """The line, text and width of each row in which a delimiter or a line break may divide nothing.
+
+    The csv module finds them. It is shown a line only up to its last quotation mark, since making
+    a string of every number would take longer than all the rest.
+    """
+    ends = {row: line.rfind('"') + 1 for row, line in enumerate(lines) if '"' in line}
+    if delimiter == " ":  # several spaces count as one
+        ends = dict(enumerate(map(len, lines)))
+    # Only a quotation that is never closed runs on into the empty line that is added.
+    rows = [*ends, len(lines) + HEAD]
+    shown = [*(lines[row][:end] for row, end in ends.items()), ""]
+    reader = csv.reader(shown, delimiter=delimiter, skipinitialspace=True)
+    while reader.line_num < len(ends):
+        first, cells = rows[reader.line_num], next(reader)
+        last = rows[reader.line_num - 1]
+        if last - first > HEAD:
+            raise ValueError(
+                f"The quotation mark opened on line {first_line + first} is not closed."
+            )
+        width = len(cells) + lines[last].count(delimiter, ends[last])
+        yield first_line + first, "\n".join(lines[first : last + 1]), width
+
+
+def _cells(text: str, delimiter: str) -> list[str]:
+    cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
+    return [cell.strip() for cell in cells]
+
+
+def _first_cell(text: str, delimiter: str) -> str:
+    end = max(text.rfind('"'), text.find(delimiter)) + 1
+    return _cells(text[:end] or text, delimiter)[0]
+
+
+def _head(records: Records, delimiter: str) -> dict[int, list[str]]:
+    """The first rows as cells. Of very wide ones, a few are enough."""
+    head, wide = {}, 0
+    for line, text in islice(records.items(), HEAD):
+        head[line] = _cells(text, delimiter)
+        wide += len(head[line]) > PROBED
+        if wide == WIDE_ROWS_PROBED:
+            break
+    return head
+
+
+def _remarks(records: Records, widths: Widths, delimiter: str, header: int) -> dict[int, list[str]]:
+    """Comments among the rows, and prose under them."""
+    comments = [line for line, width in widths.items() if width == 1 and records[line][0] == "#"]
+    remarks = {line: [records[line]] for line in comments if line > header}
+    for line in reversed(records):
+        if line <= header or not is_remark(row := _cells(records[line], delimiter)):
+            break
+        remarks[line] = row
+    return remarks
+
+
+def _names(header: list[str] | None, records: Records, widths: Widths, delimiter: str) -> list[str]:
+    """A name for each cell of a row. Stops at a row with too many cells or too few."""
+    usual = median_high(widths.values())
+    names = header or [f"column {number + 1}" for number in range(usual)]
+    if usual == len(names) + 1:
+        if all(text.endswith(delimiter) for text in records.values()):
+            names = [*names, ""]
+        elif _has_row_names(records, delimiter):
+            names = ["", *names]
+    fewest = max(j for j, name in enumerate(names, 1) if name)
+    for line, width in widths.items():
+        if not fewest <= width <= len(names):
+            raise ValueError(
+                f"The row on line {line} has {counted(width, 'cell')}, where the header has "
+                f"{len(names):,}. Look for a lost or unquoted {delimiter!r}, or for a file that "
+                f"was cut short. {parameter('delimiter')} and {parameter('header_line')} correct "
+                "a wrong guess at those."
+            )
+    return names[: max(widths.values())]
+
+
+def _has_row_names(records: Records, delimiter: str) -> bool:
+    """R writes no name above its row names. They never repeat, and are no measurements."""
+    firsts = {_first_cell(text, delimiter) for text in records.values()}
+    fractions = sum(FRACTION.fullmatch(first) is not None for first in firsts)
+    return len(firsts) == len(records) and fractions <= len(firsts) / 2
+
+
+def _notation(records: Records, delimiter: str, decimal: str | None) -> Notation:
+    probed = []
+    for mark in (".", ",", ""):
+        marked = [text for text in records.values() if mark in text]
+        probed += marked[:: len(marked) // 25 + 1]
+    # The last cell of a line that is cut short may be cut too.
+    rows = [_cells(text[:PROBED], delimiter)[: -1 if text[PROBED:] else None] for text in probed]
+    point_is_usual = delimiter == "," or (delimiter != ";" and _has_three_decimals(rows))
+    return Notation.of(
+        [cell for row in rows for cell in row if not cell.isdigit()], decimal, point_is_usual
+    )
+
+
+def _has_three_decimals(rows: list[list[str]]) -> bool:
+    """Whether 1.700 is 1.7 here. Among whole numbers, it may well be seventeen hundred."""
+    columns = [set(cells) for cells in zip_longest(*rows, fillvalue="")]
+    pointed = [cells for cells in columns if any(map(EITHER_MARK.fullmatch, cells))]
+    if not pointed or any(cell.isdigit() for cells in pointed for cell in cells - {"0"}):
+        return False
+    hundreds = sum(len(cell) == 3 and cell.isdigit() for row in rows for cell in row)
+    return hundreds <= sum(map(len, rows)) / 10
+
+
+def _rows_a_block(names: list[str]) -> int:
+    return max(CELLS_A_BLOCK // len(names), FEWEST_ROWS_A_BLOCK)
+
+
+def _blocks(
+    records: Records,
+    widths: Widths,
+    names: list[str],
+    delimiter: str,
+    notation: Notation,
+    request: Request,
+) -> Iterator[pd.DataFrame]:
+    """In blocks, the parser needs little memory, and a row of text slows only its own block."""
+    lines, rows = list(records), list(records.values())
+    asked = set(map(plain, request.descriptors))
+    as_written = [
+        j for j, name in enumerate(names) if plain(name) in asked or ID_NAME.fullmatch(name)
+    ]
+    if not FRACTION.fullmatch(_first_cell(rows[0], delimiter)):
+        as_written.append(0)
+    step = _rows_a_block(names)
+    for start in range(0, len(rows), step):
+        padded = rows[start] + delimiter * (len(names) - widths[lines[start]])
+        block = "\n".join([padded, *rows[start + 1 : start + step]]).encode()
+        is_unsafe = any(e in block and huge.search(block) for e, huge in HUGE_EXPONENTS.items())
+        yield pd.read_csv(
+            BytesIO(block),
+            sep=delimiter,
+            decimal=notation.decimal or "\a",
+            header=None,
+            converters=dict.fromkeys(as_written, " {}".format),  # so "NA" stays an id
+            na_values=list(NO_LABEL),
+            keep_default_na=False,
+            skipinitialspace=True,
+            low_memory=False,
+            float_precision="round_trip" if is_unsafe else None,
+        )

@@ -1,0 +1,178 @@
+"""Finding samples in a sheet by their ids, which may stand inside longer names."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+
+import numpy as np
+import pandas as pd
+
+from featsieve.data.matching import loose, matched
+from featsieve.data.names import find, plain
+from featsieve.data.request import Request
+from featsieve.data.spellings import ID_NAME, texts
+from featsieve.messages import listed, parameter, quoted
+
+WORD = re.compile(r"[^\W_]+")
+MARK = re.compile(r"[\W_]")
+GLUED = re.compile(r"(?<=[^\W_])(?=Aligned|ReadsPerGene)")  # STAR adds these to a sample's name
+MOST_WORDS = 30  # any more are prose
+NAMES_PROBED = 500
+# The headings of a block of intensities, from the one most fit to compare between samples.
+INTENSITIES = (
+    "LFQ intensity",
+    "reporter intensity corrected",
+    "abundances (normalized)",
+    "intensity",
+    "abundance",
+    "quantity",
+)
+
+
+@dataclass(frozen=True)
+class Match:
+    """The sheet's column of ids, and each name's row in it or -1."""
+
+    key: str
+    rows: np.ndarray
+    is_partial: bool = False  # one side's ids stand inside the other's
+
+    @property
+    def size(self) -> int:
+        return len(np.unique(self.rows[self.rows >= 0]))
+
+
+def best_match(sheet: pd.DataFrame, names: Sequence[str], request: Request) -> Match:
+    """The column that holds most of the names. Parts of names count only if whole ones fail."""
+    keys = list(sheet.columns)
+    if request.id_column is not None and (asked := find(request.id_column, keys)) is not None:
+        keys = [keys[asked]]
+    columns = {key: texts(sheet[key]) for key in keys}
+    wanted = set(names)
+    complete = [key for key, cells in columns.items() if wanted.issubset(cells)]
+    whole = _largest([Match(key, matched(names, columns[key])) for key in complete or keys])
+    if 2 * whole[0].size >= min(len(sheet), len(names)):
+        return _only_one(whole)
+    partial = [_partial(key, cells, names) for key, cells in columns.items() if _are_ids(cells)]
+    best = _only_one(_largest([*whole, *(m for m in partial if m.size > whole[0].size)]))
+    return _one_name_a_row(best, names, columns[best.key], request) if best.is_partial else best
+
+
+def listed_shares(sheet: pd.DataFrame, candidates: Sequence[Sequence[str]]) -> list[float]:
+    """For each list of names, the share that the sheet has. A part of a name counts half."""
+    columns = [cells for _, column in sheet.items() if _are_ids(cells := texts(column))]
+    whole = {loose(cell) for column in columns for cell in column} - {""}
+    parts = {
+        loose(part) for column in columns for cell in column[:NAMES_PROBED] for part in _parts(cell)
+    }
+
+    def credit(name: str) -> float:
+        if loose(name) in whole:
+            return 1
+        is_inside = not name.isdigit() and loose(name) in parts
+        return (is_inside or any(loose(part) in whole for part in _parts(_dotted(name)))) / 2
+
+    probes = [names[:: len(names) // NAMES_PROBED + 1] for names in candidates]
+    return [sum(map(credit, probe)) / max(len(probe), 1) for probe in probes]
+
+
+def block_of(headings: Sequence[str], asked: str | None) -> list[int]:
+    """The positions of the block that was asked for, or else of the intensities, if any."""
+    headings = [plain(heading) for heading in headings]
+    for words in map(plain, [asked] if asked else INTENSITIES):
+        starting = [j for j, heading in enumerate(headings) if heading.startswith(words)]
+        block = starting or [j for j, heading in enumerate(headings) if words in heading]
+        if len(block) > 1:
+            return block
+    if asked:
+        raise ValueError(f"No block of columns is headed {quoted(asked)}.")
+    return []
+
+
+def _are_ids(cells: list[str]) -> bool:
+    filled = list(filter(None, cells))
+    return len(set(filled)) > len(filled) / 2
+
+
+def _largest(matches: list[Match]) -> list[Match]:
+    most = max(match.size for match in matches)
+    return [match for match in matches if match.size == most]
+
+
+def _only_one(matches: list[Match]) -> Match:
+    best = matches[0]
+    for rival in matches:
+        if not np.array_equal(rival.rows, best.rows):
+            raise ValueError(
+                f"The sample ids are in both {quoted(best.key)} and {quoted(rival.key)} of the "
+                f"sample sheet, in different rows. Choose with {parameter('id_column')}."
+            )
+    return best
+
+
+def _partial(key: str, cells: list[str], names: Sequence[str]) -> Match:
+    """A bare number is looked for inside a name only if its column is headed as ids are."""
+    inside = _held(names, cells, numbers=ID_NAME.fullmatch(key) is not None)
+    holders = _held(cells, names, numbers=False)
+    around = np.full(len(names), -1)
+    held, rows, counts = np.unique(holders, return_index=True, return_counts=True)
+    sole = (held >= 0) & (counts == 1)
+    around[held[sole]] = rows[sole]
+    return _largest([Match(key, inside, True), Match(key, around, True)])[0]
+
+
+def _held(names: Sequence[str], ids: Sequence[str], *, numbers: bool) -> np.ndarray:
+    """The id that each name holds, or -1. Of `P1` and `P1_2`, `P1_2.bam` holds the longer."""
+    counts = Counter(map(_dotted, set(ids)))
+    positions = {
+        _dotted(id_): j
+        for j, id_ in enumerate(ids)
+        if counts[_dotted(id_)] == 1 and (numbers or not id_.isdigit())
+    }
+    held = np.full(len(names), -1)
+    for j, name in enumerate(names):
+        found = [part for part in _parts(_dotted(name)) if part in positions]
+        longest = max(found, key=len, default="")
+        if found and all(f".{part}." in f".{longest}." for part in found):
+            held[j] = positions[longest]
+    return held
+
+
+def _dotted(name: str) -> str:
+    return MARK.sub(".", GLUED.sub(".", name).casefold())
+
+
+def _parts(name: str) -> Iterator[str]:
+    """Every run of whole words short of them all, so that S1 is no part of S10 or of S1+."""
+    words = list(WORD.finditer(name))
+    if len(words) <= MOST_WORDS:
+        for first, last in combinations_with_replacement(words, 2):
+            if first is not words[0] or last is not words[-1]:
+                yield name[first.start() : last.end()]
+
+
+def _one_name_a_row(match: Match, names: Sequence[str], ids: list[str], request: Request) -> Match:
+    found = np.flatnonzero(match.rows >= 0)
+    if len(found) == match.size:
+        return match
+    headings = [_without(names[j], ids[match.rows[j]]) for j in found.tolist()]
+    block = found[block_of(headings, request.block)]
+    found = block if len(block) else found
+    row, count = Counter(match.rows[found].tolist()).most_common(1)[0]
+    if count > 1:
+        rivals = listed((quoted(names[j]) for j in found.tolist() if match.rows[j] == row), 4)
+        raise ValueError(
+            f"The id {quoted(ids[row])} stands in several names: {rivals}. Give the words that "
+            f"the right ones share as {parameter('block')}, or list the whole names in the "
+            "sample sheet."
+        )
+    rows = np.full(len(names), -1)
+    rows[found] = match.rows[found]
+    return Match(match.key, rows, True)
+
+
+def _without(name: str, id_: str) -> str:
+    spelling = MARK.pattern.join(map(re.escape, MARK.split(id_)))
+    return re.sub(rf"(?i)(?<![^\W_]){spelling}(?![^\W_])", "", name)

@@ -1,0 +1,74 @@
+"""What the user asks of a file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+from featsieve.data.conditions import Condition
+from featsieve.data.names import find
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The options of `read_dataset`, which describes them."""
+
+    targets: Sequence[str] = ()
+    annotations: Sequence[str] = ()
+    id_column: str | None = None
+    keep: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    include: Sequence[str] = ()
+    only: Sequence[str] | None = None
+    absent_as_zero: bool = False
+    where: Sequence[str] = ()
+    assay: Sequence[str] = ()
+    feature_column: str | None = None
+    value_column: str | None = None
+    block: str | None = None
+    samples_in: Literal["rows", "columns"] | None = None
+    header_line: int | None = None
+    sheet: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    missing: Sequence[str] = ()
+    layer: str | None = None
+    usual_layer: str | None = None
+    usual_features: Sequence[str] = ()
+    on_disk: bool | None = None
+    with_labels: bool = True
+    has_sheet: bool = False
+    is_one_of_several: bool = False  # so an option may be meant for another file
+
+    def layer_among(self, layers: Sequence[str]) -> str | None:
+        has_usual = self.usual_layer is not None and find(self.usual_layer, layers) is not None
+        return self.layer or (self.usual_layer if has_usual else None)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The arguments of `read_dataset` that differ from its defaults."""
+        given = {
+            field.name: value
+            for field in fields(self)
+            if (value := getattr(self, field.name)) not in (field.default, [])
+        }
+        return {"target" if name == "targets" else name: value for name, value in given.items()}
+
+    @property
+    def expected(self) -> Sequence[str]:
+        """The features of the model for which the file is read."""
+        return self.usual_features if self.only is None else self.only
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return [Condition.of(text) for text in self.where]
+
+    @property
+    def descriptors(self) -> list[str]:
+        """The columns asked for by name that are not features."""
+        return [*self.targets, *self.annotations, *filter(None, [self.id_column])]
+
+    @property
+    def landmarks(self) -> list[str]:
+        """Names that show where the header is, and which way the table lies."""
+        return [*self.targets, *(self.only or ())]

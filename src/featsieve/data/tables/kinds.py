@@ -1,0 +1,165 @@
+"""What a column is, when it is not a plain measurement."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from featsieve.data.levels import are_measurements
+from featsieve.data.matrices import is_whole
+from featsieve.data.spellings import EITHER_MARK, EXACT_BELOW, ID_NAME, NO_LABEL, SAMPLE_NAME
+from featsieve.data.tables.grid import Grid
+from featsieve.messages import counted, parameter, quoted
+
+TEXT, DATES, IDS, EMPTY = "text", "dates", "ids or row numbers", "empty"
+EXCLUDED, TOTALS, FLAGGED = "excluded", "totals", "rows flagged as contaminants or decoys"
+ONE_VALUE = "one value and gaps (fill the gaps with 0 if they mean 'no')"
+DATE = re.compile(
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/. ])(\d\d?|[A-Za-z]{3})\3(\d\d){1,2})([ T].*)?"
+)
+ALMOST_NUMBER = re.compile(r"[<>~($\u00a3\u20ac\u2264\u2265]?=? ?[-+]?\d[\d.,]* ?[-%*)\u20ac]?")
+DATE_NAME = re.compile(r"(.*[\W_])?(date|dob)([\W_].*)?", re.I)
+GRADE = re.compile(r"\d[A-Za-z]\d?|\d+ ?\+|\d+ ?[-\u2013] ?\d+")  # 2b, 3+ or 30-39
+OPEN_BAND = re.compile(r"[<>\u2264\u2265]=? ?\d+")
+PEDIGREE = ("FID", "IID", "PAT", "MAT")  # in PLINK's files: the family, the person and the parents
+LEAST_DATE = 10_000  # a year, or a share of one, is less
+FEW_LEVELS, FEWEST_ROWS_A_LEVEL = 10, 5
+ROWS_PROBED = 50
+MOST_COUNTERS = 3  # any more are ranks, and so features
+
+
+def kind_of_text(grid: Grid, column: int) -> str | None:
+    """What a column with some text in it holds. None if that is numbers, with stray text."""
+    if column in grid.categorical:
+        return TEXT
+    words = grid.words[grid.codes[grid.text_rows(column), column]]
+    numbers = grid.numbers[:, column][~np.isnan(grid.numbers[:, column])]
+    probed = words[:: len(words) // 300 + 1]
+    if len(words) > len(numbers) and _share(DATE, probed) > 0.5:
+        return DATES
+    if _are_grades(probed, numbers):
+        return TEXT
+    numeric = len(numbers) + len(words) * _share(ALMOST_NUMBER, probed)
+    below_detection = len(set(probed)) <= 2 and len(numbers) > 0  # mostly "ND", say
+    return None if below_detection or 2 * numeric >= len(words) + len(numbers) else TEXT
+
+
+def _are_grades(words: np.ndarray, numbers: np.ndarray) -> bool:
+    """Beside plain numbers, `<5` alone is a limit of detection and no band."""
+    if not np.isin(numbers, range(10)).all():
+        return False
+    grades = [word for word in words if not OPEN_BAND.fullmatch(word)]
+    is_limit = not grades and len(numbers) > 0
+    return not is_limit and all(map(GRADE.fullmatch, grades))
+
+
+def categories(grid: Grid, text: list[int], n_numeric: int) -> list[int]:
+    """The text columns that are features. Among many measurements, a few are annotations."""
+    found = [j for j in text if _is_category(grid, j)]
+    return [] if grid.aliases or are_measurements(n_numeric, len(found)) else found
+
+
+def _is_category(grid: Grid, column: int) -> bool:
+    """Its levels recur, as ids and remarks do not."""
+    levels = [n for cell, n in Counter(grid.text(column)).items() if cell not in NO_LABEL]
+    filled = sum(levels)
+    has_gaps = filled < len(grid)
+    most = max(filled / FEWEST_ROWS_A_LEVEL, min(FEW_LEVELS, filled / 2))
+    return len(levels) + has_gaps >= 2 and len(levels) <= most
+
+
+def stray_text(grid: Grid, column: int, name: str) -> ValueError:
+    rows = grid.text_rows(column)
+    word = grid.words[grid.codes[rows[0], column]]
+    cell = f"{quoted(word)} at {grid.place(rows[0])}"
+    if EITHER_MARK.fullmatch(word):
+        mark, other = ",." if "," in word else ".,"
+        return ValueError(
+            f"{grid.noun} {quoted(name)} has {cell}, which can be read in two ways. Give "
+            f"{parameter('decimal', mark)} if '{mark}' is the decimal mark, or "
+            f"{parameter('decimal', other)} if it separates thousands."
+        )
+    return ValueError(
+        f"{grid.noun} {quoted(name)} holds numbers, but {cell} is not a plain one "
+        f"({counted(len(rows), 'such cell')}). Correct the file, or give "
+        f"{parameter('missing', word)} if it means that there is no value, or "
+        f"{parameter('exclude', name)}."
+    )
+
+
+def named_as_ids(grid: Grid) -> list[int]:
+    """Where samples are columns, rows of ids stand above or below the genes, not among them."""
+    columns = list(range(len(grid.names)))
+    if grid.is_turned:
+        del columns[ROWS_PROBED:-ROWS_PROBED]
+    named = [j for j in columns if ID_NAME.fullmatch(grid.names[j])]
+    if PEDIGREE[1] in grid.names[:2]:
+        leading = [name.removeprefix("#") for name in grid.names[: len(PEDIGREE)]]
+        named += [j for j, name in enumerate(leading) if name in PEDIGREE]
+    return [j for j in named if is_whole(grid.numbers[:, j]).all() or _are_ids(grid, j)]
+
+
+def long_ids(grid: Grid) -> list[int]:
+    """Numbers of one length, with more digits than a measurement can have."""
+    probed = grid.numbers[:ROWS_PROBED]
+    least, most = np.fmin.reduce(probed), np.fmax.reduce(probed)
+    return np.flatnonzero((most >= EXACT_BELOW) & (most / 10 < least)).tolist()
+
+
+def named_as_dates(grid: Grid) -> list[int]:
+    """Spreadsheets keep dates as numbers of days."""
+    named = {
+        j: grid.numbers[:, j] for j, name in enumerate(grid.names) if DATE_NAME.fullmatch(name)
+    }
+    return [j for j, days in named.items() if is_whole(days).all() or np.nanmax(days) >= LEAST_DATE]
+
+
+def empty(grid: Grid) -> list[int]:
+    """The columns without a number."""
+    suspects = np.flatnonzero(np.isnan(grid.numbers[:ROWS_PROBED]).all(axis=0))
+    return suspects[np.isnan(grid.numbers[:, suspects]).all(axis=0)].tolist()
+
+
+def counters(numbers: np.ndarray) -> list[int]:
+    """Columns that number the rows. In a file that was ever sorted by class, they leak it."""
+    probed = np.sort(numbers[:ROWS_PROBED], axis=0)
+    likely = is_whole(probed).all(axis=0) & (probed[1:] != probed[:-1]).all(axis=0)
+    likely &= np.isfinite(probed[0])
+    found = [j for j in np.flatnonzero(likely).tolist() if _counts_rows(numbers[:, j])]
+    return found if len(found) <= MOST_COUNTERS else [j for j in found if _is_sorted(numbers[:, j])]
+
+
+def uninformative(grid: Grid) -> dict[int, str]:
+    """Columns that filling the gaps would make constant."""
+    gappy = np.flatnonzero(np.isnan(grid.numbers).any(axis=0))
+    values = grid.numbers[:, gappy]
+    least, most = np.fmin.reduce(values), np.fmax.reduce(values)
+    empty, constant = gappy[np.isnan(least)].tolist(), gappy[least == most].tolist()
+    return dict.fromkeys(empty, EMPTY) | dict.fromkeys(constant, ONE_VALUE)
+
+
+def _counts_rows(values: np.ndarray) -> bool:
+    """Measured counts that lay this close together would repeat, unless there are few rows."""
+    values = values[np.isfinite(values)]
+    steps = np.diff(np.sort(values))
+    if len(values) < 8 or not steps.all() or not is_whole(values).all():
+        return False
+    in_order = _is_sorted(values)
+    if in_order and np.ptp(steps) == 0:
+        return True
+    return bool(np.mean(steps == 1) >= (0.5 if in_order or len(values) >= 40 else 0.9))
+
+
+def _is_sorted(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    return bool((steps > 0).all() or (steps < 0).all())
+
+
+def _are_ids(grid: Grid, column: int) -> bool:
+    """Fractions can be ids, as 309.1 is, but also the level of a protein called Smad_ID."""
+    name = grid.names[column]
+    return bool(name) and (column == 0 or SAMPLE_NAME.fullmatch(name) is not None)
+
+
+def _share(pattern: re.Pattern[str], words: np.ndarray) -> float:
+    return sum(pattern.fullmatch(word) is not None for word in words) / len(words)

@@ -1,0 +1,76 @@
+"""How a predictor's probabilities become calls, and whom they are for."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from featsieve.engine.arrays import HostArray
+from featsieve.messages import parameter
+from featsieve.model.prediction.predictor import PanelPredictor
+from featsieve.tasks.classification import Prevalence
+from featsieve.tasks.target import Target
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decision:
+    """`PanelModel` describes these settings."""
+
+    positive: Any = None
+    prevalence: Prevalence | None = None
+    sensitivity: float | None = None
+    specificity: float | None = None
+
+    @property
+    def sets_threshold(self) -> bool:
+        return self.sensitivity is not None or self.specificity is not None
+
+    def checked(self, target: Target, *, default_predictor: bool) -> Target:
+        """The target with its positive class, if these settings suit it."""
+        given = [name for name, value in vars(self).items() if value is not None]
+        if not given:
+            return target
+        if (classes := target.as_classes()) is None:
+            raise ValueError(f"{parameter(given[0])} needs classes; the task is {target.task}.")
+        if given[-1] != "positive" and not default_predictor:
+            raise ValueError(f"{parameter(given[-1])} needs classes and the default predictor.")
+        if self.sensitivity is not None and self.specificity is not None:
+            raise ValueError(
+                f"One threshold can meet {parameter('sensitivity')} or "
+                f"{parameter('specificity')}, and not both."
+            )
+        if self.positive is not None:
+            classes = classes.with_positive(self.positive)
+        if self.prevalence is not None:
+            classes.shares_at(self.prevalence, np.full(len(classes.labels), 1.0))
+        if self.sets_threshold:
+            name = given[-1]
+            classes.require_cases(name)
+            if not 0 < getattr(self, name) < 1:
+                raise ValueError(f"{parameter(name)} is a share between 0 and 1, such as 0.9.")
+        return classes
+
+    def applied(
+        self, predictor: PanelPredictor, held_out: tuple[HostArray, Target] | None
+    ) -> PanelPredictor:
+        """`held_out` is the predictor's out-of-fold outputs, and the target of their rows."""
+        shift: HostArray | float = 0
+        if self.prevalence is not None:
+            predictor, shift = predictor.at_prevalence(self.prevalence)
+        if not self.sets_threshold:
+            return predictor
+        classes = None if held_out is None else held_out[1].as_classes()
+        if held_out is None or classes is None or len(np.unique(classes.codes)) < 2:
+            raise ValueError("There are too few samples to set a threshold on held-out ones.")
+        positive = classes.positive()
+        chances = classes.decode(held_out[0] + shift)[:, positive]
+        cases = classes.codes == positive
+        if self.sensitivity is not None:
+            return predictor.at_threshold(_quantile(chances[cases], 1 - self.sensitivity))
+        assert self.specificity is not None
+        return predictor.at_threshold(_quantile(chances[~cases], self.specificity))
+
+
+def _quantile(values: HostArray, share: float) -> float:
+    """The value that this share of new samples is expected to fall below."""
+    return float(np.quantile(values, share, method="weibull").clip(1e-9, 1 - 1e-9))

@@ -1,0 +1,113 @@
+"""Features that must be chosen, must not be, or go together, and what they cost."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from featsieve.data.columns import Columns, Features
+from featsieve.engine.arrays import HostArray, distinct
+from featsieve.messages import parameter
+from featsieve.selectors.costs import cost_of_each_column
+
+FeatureGroups: TypeAlias = Mapping[Any, Features] | Iterable[Features] | None
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """A column in no feature group is a group of one. A group's label is its first column."""
+
+    groups: HostArray  # of each column
+    included: HostArray  # groups, in the order given
+    excluded: HostArray
+    costs: HostArray | None = None  # of each column
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any], columns: Columns) -> Self:
+        """From a selector's parameters. What is included is spared by a pattern, file or mask."""
+        groups = _group_of_each_column(settings.get("feature_groups"), columns)
+        included = pd.unique(groups[columns.find(parameter("include"), settings.get("include"))])
+        unwanted = columns.find_present(parameter("exclude"), settings.get("exclude"))
+        if len(both := np.intersect1d(included, groups[unwanted.named])):
+            title = columns.title(both[0])
+            raise ValueError(f"{title}, or its group, is both included and excluded.")
+        excluded = np.setdiff1d(groups[unwanted.columns], included)
+        return cls(groups, included, excluded, cost_of_each_column(settings.get("costs"), columns))
+
+    @property
+    def n_eligible(self) -> int:
+        return len(distinct(self.groups)) - len(self.excluded)
+
+    def columns_of(self, groups: HostArray) -> HostArray:
+        """The columns of these groups, group by group."""
+        places = pd.Index(groups).get_indexer(pd.Index(self.groups))
+        return np.argsort(places, kind="stable")[np.count_nonzero(places < 0) :]
+
+    def free_columns(self) -> HostArray:
+        return np.flatnonzero(~np.isin(self.groups, np.concatenate([self.included, self.excluded])))
+
+    def group_costs(self) -> HostArray | None:
+        """By label, the sum over each group's columns. None if all cost the same by default."""
+        if self.costs is None:
+            return None
+        return np.bincount(self.groups, self.costs, len(self.groups))[self.groups]
+
+    def in_groups(self) -> HostArray:
+        """Whether each column shares its group."""
+        return np.bincount(self.groups)[self.groups] > 1
+
+    def in_order(self, groups: HostArray) -> tuple[HostArray, HostArray]:
+        """All the columns, given the order of the free groups, and where each panel ends."""
+        order = pd.unique(np.concatenate([self.included, groups, self.excluded]))
+        eligible = order[: len(order) - len(self.excluded)]
+        return self.columns_of(order), np.cumsum(np.bincount(self.groups)[eligible])
+
+    def of_inputs(self, sources: HostArray) -> Self:
+        """For a table whose columns come from these columns. The groups keep their labels."""
+        return replace(self, groups=self.groups[sources])
+
+    def as_parameters(self) -> dict[str, Any]:
+        """The same constraints, by position."""
+        shared = np.flatnonzero(self.in_groups())
+        groups = [list(group) for _, group in pd.Series(shared).groupby(self.groups[shared])]
+        return {
+            "include": self.included.tolist() or None,
+            "exclude": self.excluded.tolist() or None,
+            "feature_groups": groups or None,
+            "costs": self.costs,
+        }
+
+
+def _group_of_each_column(feature_groups: FeatureGroups, columns: Columns) -> HostArray:
+    groups, taken = np.arange(columns.width), np.zeros(columns.width, dtype=bool)
+    for members in _members(feature_groups, columns):
+        if taken[members].any():
+            title = columns.title(members[taken[members]][0])
+            raise ValueError(f"{title} is in two of {parameter('feature_groups')}.")
+        groups[members] = members.min(initial=columns.width)
+        taken[members] = True
+    return groups
+
+
+def _members(feature_groups: FeatureGroups, columns: Columns) -> list[HostArray]:
+    if feature_groups is None:
+        return []
+    if isinstance(feature_groups, Mapping):
+        return [
+            columns.find(parameter("feature_groups"), group) for group in feature_groups.values()
+        ]
+    groups = list(feature_groups)
+    if not all(map(pd.api.types.is_scalar, groups)):
+        return [columns.find(parameter("feature_groups"), group) for group in groups]
+    if isinstance(feature_groups, pd.Series) and feature_groups.index.inferred_type == "string":
+        by_label = feature_groups.groupby(feature_groups, observed=True)
+        return [columns.find(parameter("feature_groups"), group.index) for _, group in by_label]
+    if groups and len(groups) != columns.width:
+        raise ValueError(
+            f"{parameter('feature_groups')} must be lists of columns, such as [[0, 1], [2, 3]], "
+            f"or one group label for each of the {columns.width} columns."
+        )
+    labels = pd.Series(groups, dtype=object)
+    return [np.asarray(at) for at in labels.groupby(labels, sort=False).indices.values()]

@@ -1,0 +1,71 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from featsieve.data.reading import read_dataset
+
+FILES = Path(__file__).parent / "r"
+COUNTS = np.array([[5, 0, 2], [1, 7, 0], [3, np.nan, 4], [0, 9, 6]])
+GENES = ["TP53", "MYC", "TNF\u03b1"]
+STATUS = ["case", "control"] * 2
+
+
+@pytest.fixture
+def sheet(save):
+    return save("sample,status\ns2,control\ns1,case\ns3,case\ns4,control\n")
+
+
+def test_a_matrix_with_genes_in_rows(sheet):
+    data = read_dataset(FILES / "matrix.rds", labels=sheet)
+    np.testing.assert_array_equal(data.X, COUNTS)
+    assert (list(data.feature_names), list(data.y)) == (GENES, STATUS)
+
+
+def test_a_sparse_matrix_stays_sparse(sheet):
+    data = read_dataset(FILES / "sparse.rds", labels=sheet)
+    assert isinstance(data.X, sparse.csr_array)
+    np.testing.assert_array_equal(data.X.toarray(), np.nan_to_num(COUNTS))
+    assert (list(data.feature_names), list(data.y)) == (GENES, STATUS)
+
+
+def test_a_list_of_a_matrix_and_its_labels():
+    data = read_dataset(FILES / "list.rds")
+    np.testing.assert_array_equal(data.X, COUNTS)
+    assert list(data.y) == STATUS
+
+
+def test_a_workspace_with_the_matrix_and_its_sheet():
+    path = FILES / "study.RData"
+    with pytest.raises(ValueError, match=r"several tables: counts, samples.*`layer`"):
+        read_dataset(path)
+    data = read_dataset(path, layer="counts", labels=path, target="status")
+    np.testing.assert_array_equal(data.X, COUNTS)
+    assert list(data.y) == STATUS
+
+
+def test_a_data_frame_with_every_kind_of_column():
+    data = read_dataset(FILES / "frame.rds", target="status")
+    assert list(data.feature_names) == ["level", "cells", "smoker", "spectrum.900", "spectrum.902"]
+    expected = [
+        [1.5, 4, 1, 0.25, 1.25],
+        [np.nan, 8, np.nan, 0.5, 1.5],
+        [2.5, np.nan, 0, 0.75, 1.75],
+    ]
+    np.testing.assert_array_equal(data.X, expected)
+    assert (list(data.sample_ids), list(data.y)) == (["s1", "s2", "s3"], STATUS[:3])
+    assert data.left_out["dates"] == ["seen"]
+
+
+def test_a_tibble():
+    data = read_dataset(FILES / "tibble.rda", target="status")
+    assert (data.X["level"].tolist(), list(data.y)) == ([1.5, 0.5], ["case", "control"])
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("repeats.rds", "repeats column names"), ("letters.rds", "no matrix")]
+)
+def test_what_cannot_be_read_gets_one_message(name, message):
+    with pytest.raises(ValueError, match=message):
+        read_dataset(FILES / name)
