@@ -142,7 +142,7 @@ def concrete_autoencoder(X: np.ndarray, y: np.ndarray, seed: int) -> Panels:
 PACKAGED = (featsieve, lassonet, stg, concrete_autoencoder, abess, mrmr, boruta, pyHSICLasso)
 METHODS = {
     **{method.__name__: method for method in (*PACKAGED, random)},
-    **{name: scikit_learn(name) for name in ("anova", "l1", "rfe", "forest")},
+    **{name: scikit_learn(name) for name in ("anova", "lasso", "rfe", "forest")},
 }
 
 

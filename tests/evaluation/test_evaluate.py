@@ -18,7 +18,7 @@ import featsieve
 from featsieve import PanelModel, Sieve, SparseCentroidEncoder
 from featsieve.tasks.scores import concordant_pairs, explained, ordered_pairs, recalls
 
-EVERY_BASELINE = ["all", "random", "anova", "l1", "rfe", "forest"]
+EVERY_BASELINE = ["all", "random", "anova", "lasso", "rfe", "forest"]
 
 
 def evaluate(*data, **settings):
@@ -240,12 +240,10 @@ def test_weights_reach_an_estimator_and_sparse_data_stays_sparse():
 @pytest.mark.parametrize("copied", [lambda frame: frame.copy(), copy.copy, copy.deepcopy])
 def test_a_copy_keeps_the_summary_and_the_frame_works_as_any_other(copied):
     X, y, useful = planted(40, 6)
-    result = evaluate(list(useful), X, y, cv=2, baselines=["lasso", "l1"])
+    result = evaluate(list(useful), X, y, cv=2, baselines=["lasso"])
     twin = copied(result)
     pd.testing.assert_frame_equal(twin.summary, result.summary)
     assert twin.verdict == result.verdict
-    means = twin.groupby("method")["score"].mean()
-    assert means["lasso"] == means["l1"]
     assert len(pd.concat([twin.head(3), twin.round(2).sort_values("k")])) == 3 + len(result)
 
 

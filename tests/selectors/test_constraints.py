@@ -6,7 +6,7 @@ from planted import genes, planted
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from featsieve import Sieve
+from featsieve import Baseline, Sieve
 
 sizes = pytest.mark.parametrize("n_rows", [80, 1000])
 
@@ -138,3 +138,17 @@ def test_groups_reach_the_inner_splits_through_metadata_routing(rng):
 def test_impossible_constraints_are_named(rng, settings, known, message):
     with pytest.raises(ValueError, match=message):
         Sieve(2, **settings).fit(genes(rng.normal(size=(40, 6))), np.arange(40) % 2, **known)
+
+
+def test_candidates_bound_the_choice_and_only_exclusion_removes_a_column():
+    X, y, useful = planted(80, 10)
+    others = np.setdiff1d(range(10), useful)
+    listed = [f"g{j}" for j in (useful[0], *others[:2])]
+    baseline = Baseline(2, candidates=[*listed, "unmeasured"], exclude=[listed[2]])
+    with pytest.warns(UserWarning, match="`candidates` holds .unmeasured."):
+        rules = baseline.constraints(genes(X).columns.to_numpy(), 10)
+    copy = baseline.with_constraints(rules)
+    assert copy.fit(X, y).panel().tolist() == [useful[0], others[0]]
+    assert copy.constraints(None, 10).removed_columns().tolist() == [others[1]]
+    with pytest.raises(ValueError, match="No feature is a candidate"):
+        Baseline(2, candidates="CD*").fit(genes(X), y)

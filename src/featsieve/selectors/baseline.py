@@ -42,13 +42,13 @@ class Baseline(RankingSelector):
         "auto" takes the smallest of 1, 2, 5, 10, 20, 50 and 100 whose held-out score is within a
         standard error of the best.
     method : {"anova", "lasso", "rfe", "forest", "random"}, default="anova"
-        The F test of each feature alone; the order of entry into the least-squares lasso's path,
-        also called "l1"; recursive elimination by a ridge; a random forest's importances; or
-        chance. The path ends at 100 features, or at the size asked for if that is more.
+        The F test of each feature alone; the order of entry into the least-squares lasso's path;
+        recursive elimination by a ridge; a random forest's importances; or chance. The path ends
+        at 100 features, or at the size asked for if that is more.
     task : str, optional
         As for `Sieve`.
-    exclude : sequence of str or int, optional
-        Features that no panel may hold.
+    exclude, candidates : sequence of str or int, optional
+        Features that no panel may hold, and the only ones that it may, as for `Sieve`.
     cv : int, splitter or iterable of splits, optional
         The held-out rows for "auto". By default five stratified folds, of which only as many are
         used as hold out 500 rows.
@@ -83,6 +83,7 @@ class Baseline(RankingSelector):
         method: str = "anova",
         task: Task | None = None,
         exclude: Features = None,
+        candidates: Features = None,
         cv: Any = None,
         random_state: Seed = None,
     ) -> None:
@@ -90,6 +91,7 @@ class Baseline(RankingSelector):
         self.method = method
         self.task = task
         self.exclude = exclude
+        self.candidates = candidates
         self.cv = cv
         self.random_state = random_state
 

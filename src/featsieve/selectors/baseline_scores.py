@@ -76,7 +76,6 @@ def _forest(X: Piece, target: Target, size: int, seed: int) -> HostArray:
 SCORERS: dict[str, Callable[[Piece, Target, int, int], HostArray]] = {
     "anova": _anova,
     "lasso": _lasso,
-    "l1": _lasso,
     "rfe": _rfe,
     "forest": _forest,
 }

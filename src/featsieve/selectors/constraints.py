@@ -1,7 +1,8 @@
 """Features that must be chosen, must not be, or go together, and what they cost."""
 
+import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -21,8 +22,9 @@ class Constraints:
 
     groups: HostArray  # of each column
     included: HostArray  # groups, in the order given
-    excluded: HostArray
+    excluded: HostArray  # groups that no panel may hold, for whatever reason
     costs: HostArray | None = None  # of each column
+    non_candidates: HostArray = field(default_factory=lambda: np.arange(0))  # some of `excluded`
 
     @classmethod
     def of(cls, settings: Mapping[str, Any], columns: Columns) -> Self:
@@ -33,8 +35,11 @@ class Constraints:
         if len(both := np.intersect1d(included, groups[unwanted.named])):
             title = columns.title(both[0])
             raise ValueError(f"{title}, or its group, is both included and excluded.")
-        excluded = np.setdiff1d(groups[unwanted.columns], included)
-        return cls(groups, included, excluded, cost_of_each_column(settings.get("costs"), columns))
+        removed = np.setdiff1d(groups[unwanted.columns], included)
+        others = groups[_not_among(settings.get("candidates"), columns)]
+        non_candidates = np.setdiff1d(others, np.append(included, removed))
+        costs = cost_of_each_column(settings.get("costs"), columns)
+        return cls(groups, included, np.union1d(removed, non_candidates), costs, non_candidates)
 
     @property
     def n_eligible(self) -> int:
@@ -44,6 +49,12 @@ class Constraints:
         """The columns of these groups, group by group."""
         places = pd.Index(groups).get_indexer(pd.Index(self.groups))
         return np.argsort(places, kind="stable")[np.count_nonzero(places < 0) :]
+
+    def removed_columns(self) -> HostArray:
+        """Those of `exclude`, which count for nothing. Non-candidates still count in totals."""
+        return np.flatnonzero(
+            np.isin(self.groups, np.setdiff1d(self.excluded, self.non_candidates))
+        )
 
     def free_columns(self) -> HostArray:
         return np.flatnonzero(~np.isin(self.groups, np.concatenate([self.included, self.excluded])))
@@ -72,12 +83,26 @@ class Constraints:
         """The same constraints, by position."""
         shared = np.flatnonzero(self.in_groups())
         groups = [list(group) for _, group in pd.Series(shared).groupby(self.groups[shared])]
+        candidates = np.flatnonzero(~np.isin(self.groups, self.non_candidates))
         return {
             "include": self.included.tolist() or None,
-            "exclude": self.excluded.tolist() or None,
+            "exclude": np.setdiff1d(self.excluded, self.non_candidates).tolist() or None,
+            "candidates": candidates.tolist() if len(self.non_candidates) else None,
             "feature_groups": groups or None,
             "costs": self.costs,
         }
+
+
+def _not_among(candidates: Features, columns: Columns) -> HostArray:
+    if candidates is None:
+        return np.arange(0)
+    found = columns.search(parameter("candidates"), candidates)
+    if not len(found.columns):
+        absence = columns.absence(parameter("candidates"), found.absent) if found.absent else ""
+        raise ValueError(f"No feature is a candidate. {absence}".strip())
+    if found.absent:  # a catalogue lists more than any one study measures
+        warnings.warn(columns.absence(parameter("candidates"), found.absent), stacklevel=2)
+    return np.setdiff1d(np.arange(columns.width), found.columns)
 
 
 def _group_of_each_column(feature_groups: FeatureGroups, columns: Columns) -> HostArray:
