@@ -38,6 +38,7 @@ from featsieve.selectors.search.linear import MOST_STEPS, REGULARISATIONS
 from featsieve.selectors.search.problem import Problem, prepare
 from featsieve.selectors.search.results import Ranking
 from featsieve.selectors.selector import FoldRanking, RankingSelector
+from featsieve.selectors.terms import Term
 from featsieve.selectors.weights import ClassWeight, row_weights
 from featsieve.tasks.centroids import Centroids
 from featsieve.tasks.classification import Classes
@@ -166,6 +167,8 @@ class Sieve(RankingSelector):
     """
 
     takes_categories = True
+    terms_: tuple[Term, ...] = ()
+    notes_: tuple[str, ...] = ()
 
     def __init__(
         self,
