@@ -50,8 +50,15 @@ def request_for(assay: str, request: Request, n_files: int) -> Request:
     def either(names: Sequence[str]) -> list[str]:
         return list(dict.fromkeys([*names, *(name.removeprefix(f"{assay}:") for name in names)]))
 
+    layout = request.usual_layout or {}
     return replace(
         request,
+        usual_layout=layout
+        | {
+            key.removeprefix(f"{assay}:"): layout[key]
+            for key in layout
+            if key.startswith(f"{assay}:")
+        },
         keep=either(request.keep),
         exclude=either(request.exclude),
         only=None if request.only is None else either(request.only),
@@ -90,6 +97,11 @@ def as_one(files: Mapping[str, Contents], sheet: pd.DataFrame | None, request: R
         real_labels=[label for part in parts.values() for label in part.real_labels],
         conditions_met=[met for part in parts.values() for met in part.conditions_met],
         left_out=left_out,
+        layout={
+            f"{assay}:{key}": one
+            for assay, part in parts.items()
+            for key, one in part.layout.items()
+        },
         notes=[
             f"The features are from {len(parts)} assays: {sizes}.",
             *(f"In {assay}: {note}" for assay, part in parts.items() for note in part.notes),

@@ -1,5 +1,6 @@
 """From a file's contents to the data set that was asked for: the same steps for every format."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -65,6 +66,7 @@ def assemble(contents: Contents, request: Request) -> Dataset:
         aliases=np.array(contents.aliases, dtype=object) if any(contents.aliases) else None,
         assays=np.array(contents.assays, dtype=object) if len(contents.assays) else None,
         var=contents.var,
+        layout=request.given_layout | contents.layout,
         places=ids if contents.id_column else [*map(contents.place, range(len(ids)))],
     )
 
@@ -148,15 +150,17 @@ def _spellings_of_no_label(cells: pd.Series, contents: Contents, request: Reques
     return {*usual} - set(contents.real_labels) | set(request.missing)
 
 
-def _annotations(contents: Contents, request: Request) -> pd.DataFrame:
+def annotation(cells: pd.Series, id_column: str | None, missing: Sequence[str]) -> pd.Series:
     """The sample ids keep their spelling, since a pattern may be matched against them."""
-    missing = NO_LABEL | set(request.missing)
-    columns = {}
-    for name in request.annotations:
-        cells = _descriptor(contents, name)
-        tidy = labels.tidied(cells, missing)
-        is_respelled = cells.name == contents.id_column and texts(tidy) != texts(cells)
-        columns[name] = cells if is_respelled else tidy
+    tidy = labels.tidied(cells, NO_LABEL | set(missing))
+    return cells if cells.name == id_column and texts(tidy) != texts(cells) else tidy
+
+
+def _annotations(contents: Contents, request: Request) -> pd.DataFrame:
+    columns = {
+        name: annotation(_descriptor(contents, name), contents.id_column, request.missing)
+        for name in request.annotations
+    }
     return _narrowed(pd.DataFrame(columns, index=contents.descriptors.index))
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from featsieve.data.conditions import Condition
 from featsieve.data.matrices import Matrix, part
+from featsieve.data.request import Layout
 
 SAMPLE_ID = "sample_id"  # the name of an id column that has none in its file
 
@@ -29,6 +30,7 @@ class Contents:
     real_labels: Sequence[str] = ()  # spellings of "missing" that name a class in this format
     lines: Callable[[int], str] | None = None
     positions: np.ndarray | None = None  # the samples' rows as read, once some are set aside
+    layout: Layout = field(default_factory=dict)
     conditions_met: Sequence[Condition] = ()
     left_out: dict[str, list[str]] = field(default_factory=dict)
     notes: Sequence[str] = ()

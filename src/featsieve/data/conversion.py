@@ -8,12 +8,8 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array
 
-from featsieve.data.levels import (
-    Levels,
-    coded,
-    not_a_number,
-    with_levels,
-)
+from featsieve.data.disk import reopenable
+from featsieve.data.levels import Levels, coded, not_a_number, with_levels
 from featsieve.data.numbers import as_numbers
 from featsieve.engine.arrays import HostArray, slices
 from featsieve.engine.tables import Lazy, OnDisk, Table, stored_blocks, stored_values
@@ -29,7 +25,7 @@ def as_table(X: Any, categorical: Sequence[int] = ()) -> Table:
     """
     if isinstance(X, Lazy):
         return X
-    X = on_host(X)
+    X = as_matrix(X)
     levels: Levels = {}
     if (frame := _frame_with_text(X)) is not None:
         X, levels = coded(frame, categorical)
@@ -52,17 +48,23 @@ def is_out_of_core(X: Any) -> bool:
     return sliceable or isinstance(X, Lazy)
 
 
+def as_matrix(X: Any) -> Matrix:
+    """Another library's table as one of NumPy, SciPy or pandas, or as rows on disk."""
+    if not type(X).__module__.startswith("polars") or hasattr(X, "dtype"):
+        return reopenable(on_host(X))
+    if not hasattr(X, "get_columns"):
+        raise ValueError("A polars LazyFrame holds no values yet. Give X.collect().")
+    frame = pd.DataFrame({column.name: column.to_numpy() for column in X.get_columns()})
+    declared = (name for name, dtype in X.schema.items() if str(dtype).startswith(("Cat", "Enum")))
+    return frame.astype(dict.fromkeys(declared, "category"))
+
+
 def _frame_with_text(X: Any) -> pd.DataFrame | None:
     """X as a pandas frame, if any of its columns may hold text."""
     if isinstance(X, np.ndarray):
         return pd.DataFrame(X) if X.ndim == 2 and X.dtype.kind in "OU" else None
-    if isinstance(X, pd.DataFrame):
-        return X if any(dtype.kind in "OU" for dtype in set(X.dtypes)) else None
-    if not hasattr(X, "get_columns") or all(dtype.is_numeric() for dtype in X.dtypes):
-        return None
-    frame = pd.DataFrame({column.name: column.to_numpy() for column in X.get_columns()})  # polars
-    declared = (name for name, dtype in X.schema.items() if str(dtype).startswith(("Cat", "Enum")))
-    return frame.astype(dict.fromkeys(declared, "category"))
+    has_text = isinstance(X, pd.DataFrame) and any(dtype.kind in "OU" for dtype in set(X.dtypes))
+    return X if has_text else None
 
 
 def _in_memory(X: Any) -> Table:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from featsieve.data import names
+from featsieve.data.request import Layout
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,6 @@ class Dataset:
         A DataFrame for several targets. Numeric if every cell is a number.
     annotations : DataFrame
         The further columns that were asked for, under the names they were asked by.
-    raw_counts : bool
-        Whether X holds sequencing counts that have not been normalised.
     notes : list of str
         Sentences for the user. The first gives the shape and the classes.
     left_out : dict
@@ -51,16 +50,19 @@ class Dataset:
     options : dict
         The other arguments of `read_dataset`, where they differ from their defaults. `labels` is
         a list of absolute paths.
+    layout : dict
+        What was given or decided about the files' layout, such as the layer or the columns of a
+        long table. As `usual_layout`, it has a new file read in the same way.
     """
 
     X: Any
     feature_names: np.ndarray
     sample_ids: np.ndarray
     y: pd.Series | pd.DataFrame | None
-    annotations: pd.DataFrame
-    raw_counts: bool
-    notes: list[str]
-    left_out: dict[str, list[str]]
+    annotations: pd.DataFrame = field(default_factory=pd.DataFrame)
+    raw_counts: bool = False
+    notes: list[str] = field(default_factory=list)
+    left_out: dict[str, list[str]] = field(default_factory=dict)
     descriptors: pd.DataFrame = field(default_factory=pd.DataFrame)
     id_column: str | None = None
     places: Sequence[str] = ()
@@ -69,6 +71,7 @@ class Dataset:
     var: pd.DataFrame | None = None
     paths: Sequence[Path] = ()
     options: dict[str, Any] = field(default_factory=dict)
+    layout: Layout = field(default_factory=dict)
 
     def spelled(self, typed: Iterable[str], option: str) -> list[str]:
         """The features that were given to an option, by either name and in any letter case."""

@@ -75,7 +75,21 @@ def opened(path: Path) -> AbstractContextManager[Any]:
         return nullcontext(zarr.open_group(path, mode="r"))
     import h5py
 
-    return h5py.File(path, "r")
+    try:
+        return h5py.File(path, "r")
+    except BlockingIOError:  # in a worker, whose parent has a backed AnnData open for writing
+        return h5py.File(path, "r", locking=False)
+
+
+def reopenable(X: Any) -> Any:
+    """A matrix in an open HDF5 file, as a backed AnnData's is, in a form that workers can take."""
+    stored = getattr(X, "group", X) if type(X).__module__.startswith("anndata") else X
+    if not type(stored).__module__.startswith("h5py") or len(X.shape) != 2:
+        return X
+    if not (path := Path(stored.file.filename)).is_file():
+        return X
+    stored.file.flush()
+    return stored_matrix(path, stored, X.shape, on_disk=True)
 
 
 def stored_matrix(path: Path, stored: Any, shape: tuple[int, int], on_disk: bool | None) -> Any:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
-from featsieve.messages import listed, quoted
+from featsieve.messages import counted, listed, quoted, shortened
 
 
 def distinguished(names: Sequence[str]) -> list[str]:
@@ -17,6 +17,16 @@ def distinguished(names: Sequence[str]) -> list[str]:
                 seen[name] += 1
                 names[position] = f"{name} ({seen[name]})"
     return names
+
+
+def repeats(names: Sequence[str]) -> list[str]:
+    repeated = [name for name, count in Counter(names).items() if name and count > 1]
+    if not repeated:
+        return []
+    example = f"{shortened(repeated[0])} (2)"
+    return [
+        f"Numbered the repeats of {counted(len(repeated), 'name')} in order, as in {example!r}."
+    ]
 
 
 def plain(name: str) -> str:

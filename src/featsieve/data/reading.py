@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import reduce
 from os import PathLike
 from pathlib import Path
@@ -19,11 +19,11 @@ from featsieve.data.files import STANDARD_INPUT, suffix_of
 from featsieve.data.formats import read_file
 from featsieve.data.formats.cls import read_cls
 from featsieve.data.names import find
-from featsieve.data.request import Request
+from featsieve.data.request import Layout, Request
 from featsieve.data.sample_sheet import in_order, joined, merged, sheet_of
 from featsieve.data.tables.grid import Grid
 from featsieve.data.tables.orientation import contents_of
-from featsieve.messages import listed, parameter
+from featsieve.messages import listed
 
 Paths: TypeAlias = str | PathLike[str] | Sequence[str | PathLike[str]]
 
@@ -54,6 +54,7 @@ def read_dataset(
     missing: Sequence[str] = (),
     layer: str | None = None,
     usual_layer: str | None = None,
+    usual_layout: Layout | None = None,
     usual_features: Sequence[str] = (),
     on_disk: bool | None = None,
     with_labels: bool = True,
@@ -108,6 +109,9 @@ def read_dataset(
         The layer of an .h5ad file, or "raw"; the matrix of a .mat or .npz file.
     usual_layer : str, optional
         The layer to read if the file has it and `layer` names no other.
+    usual_layout : dict, optional
+        The `layout` of the data that a model was trained on. This file is read in the same way,
+        as far as it can be and no other argument says otherwise.
     usual_features : sequence of str
         A saved model's features. They are read whatever they look like, under these names, and
         beside the others.
@@ -120,34 +124,18 @@ def read_dataset(
     -------
     Dataset
     """
+    given = dict(locals())
+    usual_layout = ({"layer": usual_layer} if usual_layer else {}) | (usual_layout or {})
+    given |= {"targets": target, "usual_layout": usual_layout}
+    given["include"] = include if len(exclude) else []
+    given["missing"] = [*dict.fromkeys([*_several(missing), *usual_layout.get("missing", ())])]
+    given["only"] = None if only is None else _several(only)
+    given |= {
+        field.name: _several(given[field.name]) for field in fields(Request) if field.default == ()
+    }
     request = Request(
-        targets=_several(target),
-        annotations=_several(annotations),
-        id_column=id_column,
-        keep=_several(keep),
-        exclude=_several(exclude),
-        include=_several(include) if len(exclude) else [],
-        only=None if only is None else _several(only),
-        absent_as_zero=absent_as_zero,
-        where=_several(where),
-        assay=_several(assay),
-        feature_column=feature_column,
-        value_column=value_column,
-        block=block,
-        samples_in=samples_in,
-        header_line=header_line,
-        sheet=sheet,
-        delimiter=delimiter,
-        decimal=decimal,
-        encoding=encoding,
-        missing=_several(missing),
-        layer=layer,
-        usual_layer=usual_layer,
-        usual_features=_several(usual_features),
-        on_disk=on_disk,
-        with_labels=with_labels,
+        **{field.name: given.get(field.name, field.default) for field in fields(Request)}
     )
-    _check_options(request)
     paths, sheets = _paths(path), _paths(labels)
     if not paths:
         raise ValueError("No file was given to read.")
@@ -167,15 +155,6 @@ def _absolute(path: Path) -> Path:
 
 def _several(names: str | Sequence[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else [] if names is None else list(map(str, names))
-
-
-def _check_options(request: Request) -> None:
-    if len(request.delimiter or ",") != 1:
-        raise ValueError(f"{parameter('delimiter')} takes one character.")
-    if request.decimal not in (None, ".", ","):
-        raise ValueError(f"{parameter('decimal')} takes a point or a comma.")
-    if request.samples_in not in (None, "rows", "columns"):
-        raise ValueError(f"{parameter('samples_in')} takes rows or columns.")
 
 
 def _labelled(paths: list[Path], labels: list[Path], request: Request) -> Contents:

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from featsieve.data.conditions import Condition
 from featsieve.data.names import find
+from featsieve.messages import parameter
+
+Layout: TypeAlias = dict[str, Any]  # of text, or lists of it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,16 +36,36 @@ class Request:
     encoding: str | None = None
     missing: Sequence[str] = ()
     layer: str | None = None
-    usual_layer: str | None = None
+    usual_layout: Layout | None = None
     usual_features: Sequence[str] = ()
     on_disk: bool | None = None
     with_labels: bool = True
     has_sheet: bool = False
     is_one_of_several: bool = False  # so an option may be meant for another file
 
-    def layer_among(self, layers: Sequence[str]) -> str | None:
-        has_usual = self.usual_layer is not None and find(self.usual_layer, layers) is not None
-        return self.layer or (self.usual_layer if has_usual else None)
+    def __post_init__(self) -> None:
+        if len(self.delimiter or ",") != 1:
+            raise ValueError(f"{parameter('delimiter')} takes one character.")
+        if self.decimal not in (None, ".", ","):
+            raise ValueError(f"{parameter('decimal')} takes a point or a comma.")
+        if self.samples_in not in (None, "rows", "columns"):
+            raise ValueError(f"{parameter('samples_in')} takes rows or columns.")
+
+    def usual(self, key: str) -> Any:
+        return (self.usual_layout or {}).get(key)
+
+    def among(self, option: str, names: Sequence[str]) -> str | None:
+        """The name that the option gives, or else the usual one if the file has it."""
+        usual = self.usual(option)
+        return getattr(self, option) or (
+            usual if usual and find(usual, names) is not None else None
+        )
+
+    @property
+    def given_layout(self) -> Layout:
+        """The options that will hold for the next file from the same source."""
+        options = ("layer", "sheet", "block", "missing")
+        return {option: value for option in options if (value := getattr(self, option))}
 
     @property
     def options(self) -> dict[str, Any]:
@@ -50,7 +73,7 @@ class Request:
         given = {
             field.name: value
             for field in fields(self)
-            if (value := getattr(self, field.name)) not in (field.default, [])
+            if (value := getattr(self, field.name)) not in (field.default, [], {})
         }
         return {"target" if name == "targets" else name: value for name, value in given.items()}
 

@@ -20,7 +20,7 @@ SAMPLE_IDS = ("sample_ids", "samples", "ids")
 
 
 def contents_of_arrays(arrays: Mapping[str, Any], request: Request) -> Contents:
-    key = _matrix_key(arrays, request.layer_among(list(arrays)))
+    key = _matrix_key(arrays, request.among("layer", list(arrays)))
     rest = {name: _squeezed(name, array) for name, array in arrays.items() if name != key}
     names_key, label_key = _first(FEATURE_NAMES, rest), _first(LABELS, rest)
     names = rest.pop(names_key) if names_key else None

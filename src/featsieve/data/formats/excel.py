@@ -65,11 +65,11 @@ def _chosen_sheet(path: Path, request: Request) -> tuple[Rows, list[str]]:
     with reading_as("a workbook", path):
         book = CalamineWorkbook.from_path(path)
     with book:
-        if request.sheet is None:
+        if (asked := request.among("sheet", book.sheet_names)) is None:
             about = book.sheets_metadata
             names = [sheet.name for sheet in about if sheet.visible == SheetVisibleEnum.Visible]
         else:
-            names = [book.sheet_names[locate(request.sheet, book.sheet_names, "sheet")]]
+            names = [book.sheet_names[locate(asked, book.sheet_names, "sheet")]]
         with reading_as("a workbook", path):
             has_merges = _may_have_merged_cells(path)
             sheets = {name: rows for name in names if (rows := _rows(book, name, has_merges))}

@@ -33,7 +33,7 @@ class NamedMatrix:
 def read_r(source: Source, request: Request) -> Grid | Contents:
     objects = _objects(source)
     tables = [name for name, one in objects.items() if isinstance(one, pd.DataFrame | NamedMatrix)]
-    name = _chosen(source.path, tables, request.layer_among(tables))
+    name = _chosen(source.path, tables, request.among("layer", tables))
     if len(tables) > 1:
         source.notes.append(f"Read the object {quoted(name)}, one of {len(tables)} tables.")
     table = objects[name]

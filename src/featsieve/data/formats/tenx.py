@@ -13,15 +13,14 @@ from scipy.io import mminfo, mmread
 from featsieve.data import disk, memory
 from featsieve.data.contents import Contents
 from featsieve.data.files import Source, optional, reading_as, suffix_of
-from featsieve.data.formats.features import aliases_of, assays_of
+from featsieve.data.formats.annotated import ASSAY, annotated
 from featsieve.data.matrices import Matrix
-from featsieve.data.names import distinguished, locate
+from featsieve.data.names import locate
 from featsieve.data.request import Request
 from featsieve.data.spellings import as_text
 from featsieve.messages import listed, parameter
 
 BYTES_AN_ENTRY = 28  # as coordinates, and then as CSR
-BARCODE = "barcode"
 
 
 def is_tenx(source: Source) -> bool:
@@ -58,22 +57,17 @@ def read_h5(source: Source, request: Request) -> Contents:
         groups = [name for name in file if f"{name}/barcodes" in file and f"{name}/indptr" in file]
         if not groups:
             raise ValueError("it has no matrix with barcodes. If it is AnnData, name it .h5ad.")
-    if len(groups) > 1 and request.layer is None:
+    layer = request.among("layer", groups)
+    if len(groups) > 1 and layer is None:
         raise ValueError(
             f"{path} has several genomes: {listed(groups)}. Give {parameter('layer')}."
         )
-    chosen = groups[locate(request.layer or groups[0], groups, "matrix")]
+    chosen = groups[locate(layer or groups[0], groups, "matrix")]
     with reading_as(kind, path), disk.opened(path) as file:
         group = file[chosen]
-        if "features" in group:
-            keys = "features/id", "features/name", "features/feature_type"
-            ids, symbols, feature_types = (_strings(group[key]) for key in keys)
-        else:
-            ids, symbols, feature_types = (
-                _strings(group["genes"]),
-                _strings(group["gene_names"]),
-                [],
-            )
+        keys = ("features/id", "features/name") if "features" in group else ("genes", "gene_names")
+        ids, symbols = (_strings(group[key]) for key in keys)
+        feature_types = _strings(group["features/feature_type"]) if "features" in group else []
         barcodes = _strings(group["barcodes"])
         # Genes by cells, stored by columns, is cells by genes, stored by rows.
         values = disk.stored_matrix(path, group, (len(barcodes), len(ids)), request.on_disk)
@@ -87,15 +81,8 @@ def _contents(
     counts = Counter(symbols)
     pairs = zip(symbols, ids, strict=True)
     names = [symbol if counts[symbol] == 1 else f"{symbol} ({id_})" for symbol, id_ in pairs]
-    return Contents(
-        values=values,
-        feature_names=distinguished(names),
-        aliases=aliases_of(names, ids),
-        assays=assays_of(types),
-        descriptors=pd.DataFrame({BARCODE: barcodes}, dtype=object),
-        id_column=BARCODE,
-        notes=disk.notes_on(values),
-    )
+    var = pd.DataFrame({"gene_ids": ids, ASSAY: types or ""}, names)
+    return annotated(values, pd.DataFrame(index=barcodes), var, "barcode")
 
 
 def _strings(stored: Any) -> list[str]:

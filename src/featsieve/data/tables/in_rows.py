@@ -1,6 +1,5 @@
 """Sorting the columns of a table with one sample a row into features and the rest."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -9,13 +8,12 @@ import pandas as pd
 from featsieve.data.aliases import after_renaming, matched_by_either, named
 from featsieve.data.contents import SAMPLE_ID, Contents
 from featsieve.data.matching import renamed
-from featsieve.data.names import distinguished, find
+from featsieve.data.names import distinguished, find, repeats
 from featsieve.data.request import Request
 from featsieve.data.spellings import ID_NAME, SAMPLE_NAME
 from featsieve.data.tables import kinds
 from featsieve.data.tables.grid import Grid
 from featsieve.data.tables.text_features import values_of
-from featsieve.messages import counted, shortened
 
 UNDESCRIBING = (kinds.EMPTY, kinds.FLAGGED)
 
@@ -50,16 +48,6 @@ def samples_in_rows(
         left_out=_left_out(grid, names, reasons, asked) if request.only is None else {},
         notes=[*grid.notes, *repeats(grid.names), *respelled],
     )
-
-
-def repeats(names: Sequence[str]) -> list[str]:
-    repeated = [name for name, count in Counter(names).items() if name and count > 1]
-    if not repeated:
-        return []
-    example = f"{shortened(repeated[0])} (2)"
-    return [
-        f"Numbered the repeats of {counted(len(repeated), 'name')} in order, as in {example!r}."
-    ]
 
 
 def _positions(wanted: Iterable[str], names: Sequence[str]) -> set[int]:
