@@ -80,7 +80,7 @@ def test_subjects_are_read_from_any_column_or_part_of_an_id(rng, name):
     X, y, who = visits(rng, 0.2)
     found = found_in(X, y, xyz=name(who, range(len(who))), site=who % 4)
     assert same_sets(found.groups, who)
-    assert "40 subjects" in found.notes[0]
+    assert "40 sets" in found.notes[0]
 
 
 def test_donors_of_many_cells_are_subjects_and_cell_types_are_not(rng):

@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from featsieve.checks.counts import behaves_as_counts
 from featsieve.data.levels import levels_of
 from featsieve.data.probes import probed_rows
 from featsieve.engine.tables import Table, read, stored_values
-from featsieve.preprocessing.normalisation import holds_counts
+from featsieve.preprocessing.kinds import column_kinds, holds_counts
 
 FEWEST_CELLS, FEWEST_GENES = 300, 20
 MOST_FILLED = 2 / 3
@@ -37,7 +36,7 @@ def behave_as_cells(table: Table) -> bool:
     usual = np.median(squares[common] / means[common] - means[common])
     if np.median(counts.data) > USUAL_COUNT or not 0.9 < usual <= USUAL_DISPERSION:
         return False
-    return behaves_as_counts(counts.rint())
+    return "count" in column_kinds(counts.rint(), None)
 
 
 def are_logs(table: Table) -> bool:

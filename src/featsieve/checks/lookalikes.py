@@ -24,7 +24,7 @@ FEWEST_SETS_IN_CLASS = 3
 WORK = 2**30  # multiplications
 NEIGHBOURHOOD, ROUNDS = 2000, 5  # rows, and draws of them
 FEWEST_ROWS = 6
-COMMON = 0.03  # share of the rows
+COMMON = 0.1  # share of the rows
 
 
 def lookalike_pairs(sketch: Sketch) -> Pairs:
@@ -39,10 +39,12 @@ def lookalike_pairs(sketch: Sketch) -> Pairs:
     among = _Rows(values, codes[rows], np.bincount(codes)[codes[rows]])
     tried = spread(len(rows), max(100, WORK // values.size))
     first, second = _pairs(among, tried)
-    if len(tried) < len(rows) and len(np.unique(first)) > COMMON * len(tried):
+    if len(np.unique(first)) < COMMON * len(tried):  # too few to sway a score, so only near copies
+        first, second = (
+            _pairs(among, np.union1d(first, second), NEAR_COPY) if len(first) else (first, second)
+        )
+    elif len(tried) < len(rows):
         first, second = _all_pairs(among)
-    elif len(tried) < len(rows) and len(first):
-        first, second = _pairs(among, np.union1d(first, second))
     mutual = np.isin(first * len(rows) + second, second * len(rows) + first)
     return rows[first[mutual]], rows[second[mutual]]
 
@@ -79,7 +81,7 @@ def _graded(values: HostArray) -> HostArray:
     return values[:, n_levels(some) > min(FEW_VALUES, len(some) / 4)]
 
 
-def _pairs(among: _Rows, rows: HostArray) -> Pairs:
+def _pairs(among: _Rows, rows: HostArray, widest: float = FAINT_GAP) -> Pairs:
     """Each of these rows with its neighbours up to the last clear gap in their distances."""
     values, codes, class_sizes = among
     distances, neighbours = _nearest(values, rows)
@@ -90,7 +92,7 @@ def _pairs(among: _Rows, rows: HostArray) -> Pairs:
     chances = gaps ** (others * _dimension(distances, others))
     least = chances.min(axis=1)
     discovered = least[false_discovery_control(least.clip(0, 1)) < FALSE_SHARE]
-    clear = (gaps < np.where(others < SMALL_SET, FAINT_GAP, CLEAR_GAP)) & (
+    clear = (gaps < np.where(others < SMALL_SET, widest, min(widest, CLEAR_GAP))) & (
         chances <= max(discovered.max(initial=0), FALSE_SHARE / len(rows))
     )
 

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.utils.extmath import randomized_svd
 
+from featsieve.checks.outcome import Outcome
 from featsieve.checks.sketch import MOST_PAIRS, Sketch
 from featsieve.data.probes import spread
 from featsieve.engine.arrays import HostArray
@@ -26,12 +28,20 @@ class Neighbours(NamedTuple):
     confounded: bool = False  # the values drift, and the classes come one after another
 
 
-def serial_dependence(sketch: Sketch, order: HostArray) -> Neighbours | None:
+def serial_dependence(
+    sketch: Sketch, order: HostArray, *, may_be_sorted: bool = False
+) -> Neighbours | None:
     """Whether, in this order, both the target and some features stay near their last values."""
     outcome, far = sketch.outcome, max(LEAST_FAR, len(order) // FAR_SHARE)
     if len(order) < FEWEST_ROWS or outcome.sharing(order[:-1], order[1:]) < LEAST_SHARING:
         return None
-    if not (slow := _slow_columns(sketch, order, far)).any():
+    if not (slow := _slow_columns(sketch.residuals, outcome, order, far)).any():
+        return None
+    # Sorting the rows, by age say, makes the values slow in one direction and no other.
+    if (
+        may_be_sorted
+        and not _slow_columns(_without_trend(sketch.residuals, slow), outcome, order, far).any()
+    ):
         return None
     values = sketch.values[:, slow][order]
     steps = (np.diff(values, axis=0) ** 2).sum(axis=1)
@@ -49,9 +59,15 @@ def serial_dependence(sketch: Sketch, order: HostArray) -> Neighbours | None:
     return Neighbours(groups)
 
 
-def _slow_columns(sketch: Sketch, order: HostArray, far: int) -> HostArray:
+def _without_trend(values: HostArray, slow: HostArray) -> HostArray:
+    trend = randomized_svd(values[:, slow], 1, random_state=0)[0]
+    left = values - trend @ (trend.T @ values)
+    return left * (left.std(axis=0) > 1e-3)
+
+
+def _slow_columns(values: HostArray, outcome: Outcome, order: HostArray, far: int) -> HostArray:
     """Those that change far less from row to row than over many, if they are enough to matter."""
-    near, distant = _steps(sketch.residuals, order, 1), _steps(sketch.residuals, order, far)
+    near, distant = _steps(values, order, 1), _steps(values, order, far)
     gain = distant - near
     evident = gain.mean(axis=0) * len(gain) ** 0.5 > LEAST_EVIDENCE * gain.std(axis=0)
     close = near.mean(axis=0) < CLOSE * distant.mean(axis=0)
@@ -61,7 +77,7 @@ def _slow_columns(sketch: Sketch, order: HostArray, far: int) -> HostArray:
     if slow.sum() >= max(SHARE_OF_COLUMNS * len(slow), fewest):
         return slow
     # A few beyond doubt are enough for an amount that wanders, as opposed to one that is sorted.
-    moves = np.diff(sketch.outcome.ranks[order], axis=0)
+    moves = np.diff(outcome.ranks[order], axis=0)
     wanders = moves.size > 0 and min(np.mean(moves > 0), np.mean(moves < 0)) > 0.1
     return very_close & evident & wanders
 

@@ -1,19 +1,18 @@
 """Columns, and parts of ids, that name the subject from whom several samples came."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from featsieve.checks.groups import joined, pairs_within
 from featsieve.checks.outcome import Outcome
 from featsieve.checks.sketch import MOST_PAIRS, Sketch
 from featsieve.data.probes import probed_rows, spread
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import SomeColumns, Table, columns_of, dense, read
+from featsieve.engine.tables import SomeColumns, Table, columns_of, is_sparse, read
 from featsieve.messages import quoted
 from featsieve.tasks.inference import is_classes
 
@@ -92,35 +91,42 @@ def _stand_apart(groups: HostArray, sketch: Sketch) -> bool:
     return _evidence(groups, sketch) >= LEAST_EVIDENCE and bool(across.mean() < within.mean() / 2)
 
 
-def possible_ids(table: Table) -> dict[int, HostArray]:
-    """The features that could be numeric ids, by position."""
-    width = table.shape[1]
-    columns = np.arange(width) if width <= 5000 else np.r_[:2500, width - 2500 : width]
-    probed = dense(read(table, probed_rows(table, 60), columns))
+def possible_ids(table: Table, columns: HostArray | None = None) -> dict[int, HostArray]:
+    """Those of these features that could be numeric ids, by position."""
+    columns = np.arange(table.shape[1]) if columns is None else columns
+    if not len(columns := np.union1d(columns[:2500], columns[-2500:])) or is_sparse(table):
+        return {}
+    probed = read(table, probed_rows(table, 60), columns)
     whole = np.flatnonzero(((probed == np.round(probed)) & (probed >= 0)).all(axis=0))
     many = len(whole) > WHOLE_COLUMNS
     tried = np.r_[whole[:3], whole[-3:]] if many else whole
-    varied = [j for j in tried if len(np.unique(probed[:, j])) >= FEWEST_SUBJECTS]
-    if not varied or sparse.issparse(read(table, slice(1))):
+    if not (varied := [j for j in tried if len(np.unique(probed[:, j])) >= FEWEST_SUBJECTS]):
         return {}
     found = zip(columns[varied].tolist(), columns_of(table, columns[varied]).T, strict=True)
     return {j: column for j, column in found if not many or _reads_as_id(column)}
 
 
-def numeric_ids(table: Table, y: pd.Series, names: Sequence[str]) -> list[int]:
+def numeric_ids(
+    table: Table,
+    y: Any,
+    names: Any,
+    suspected: HostArray | None = None,
+    used: HostArray | None = None,
+) -> list[int]:
     """Features that number the subjects: serial numbers, codes of one length, or named so.
 
     A trait of the subject, such as an age, is no id, though it too tells subjects apart.
     """
     suspects = {
         j: column
-        for j, column in possible_ids(table).items()
+        for j, column in possible_ids(table, suspected).items()
         if _reads_as_id(column) or NAMED_NUMBER.search(names[j])
     }
-    if len(suspects) in (0, table.shape[1]):
+    others = np.setdiff1d(np.arange(table.shape[1]) if used is None else used, list(suspects))
+    if not suspects or not len(others):
         return []
-    others = SomeColumns(table, np.delete(np.arange(table.shape[1]), list(suspects)))
-    sketch = Sketch.of(others, Outcome.of(y, classes=is_classes(y)))
+    outcome = y if isinstance(y, Outcome) else Outcome.of(y, classes=is_classes(y))
+    sketch = Sketch.of(SomeColumns(table, others), outcome)
     return [
         j
         for j, column in suspects.items()
@@ -130,7 +136,9 @@ def numeric_ids(table: Table, y: pd.Series, names: Sequence[str]) -> list[int]:
 
 def _is_trait(column: HostArray, sketch: Sketch) -> bool:
     """Whether rows of the next value are nearly as alike as rows of one value, as with an age."""
-    first, second = (rows[:MOST_PAIRS] for rows in pairs_within(_codes(column)))
+    if np.bincount(codes := _codes(column)).max() > len(column) / FEWEST_SUBJECTS * 1.5:
+        return True  # a limit of detection, or a filled-in value
+    first, second = (rows[:MOST_PAIRS] for rows in pairs_within(codes))
     firsts = np.unique(column, return_index=True)[1][:MOST_PAIRS]
     if not len(first) or len(firsts) < 2:
         return True

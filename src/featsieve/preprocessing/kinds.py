@@ -13,7 +13,7 @@ from featsieve.data.columns import Columns
 from featsieve.data.levels import is_category, n_measurements
 from featsieve.data.probes import probe, probed_rows
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import SomeColumns, Table, dense, read
+from featsieve.engine.tables import SomeColumns, Table, dense, read, stored_values
 from featsieve.messages import listed, parameter, quoted
 from featsieve.preprocessing.assay_kinds import (
     FEWEST_FEATURES,
@@ -23,8 +23,9 @@ from featsieve.preprocessing.assay_kinds import (
 )
 
 Kinds: TypeAlias = Mapping[Any, str] | Sequence[str] | HostArray | None
+Positions: TypeAlias = Sequence[int] | HostArray
 
-KINDS = ("count", "intensity", "ct", "number", "category")
+KINDS = ("count", "intensity", "ct", "number", "category", "unused")
 BECAUSE = {
     "count": "its assay holds sequencing counts",
     "intensity": "its assay's values stop far above zero",
@@ -42,7 +43,7 @@ CLINICAL = re.compile(
 ENTRIES_PROBED, COLUMNS_PROBED = 2**22, 500
 ENDS, MOST_STRANGERS = 10, 50  # columns; other variables are put before or after an assay's
 CLEAR_EVIDENCE = 4  # a log likelihood ratio
-HIGHEST_CT, HIGHEST_CODE = 50, 10
+LOWEST_CT, HIGHEST_CT, HIGHEST_CODE = 3, 50, 10
 
 
 def column_kinds(
@@ -50,13 +51,15 @@ def column_kinds(
     names: HostArray | None,
     given: Kinds = None,
     assays: HostArray | None = None,
+    *,
     normalize: Any = None,
+    unused: Positions = (),
 ) -> HostArray:
     """One of `KINDS` for each column: as given, or else as guessed within its assay.
 
     A `normalize` that the user has set says that there are counts or Ct values to be found.
     """
-    return kinds_and_reasons(table, names, given, assays, normalize)[0]
+    return kinds_and_reasons(table, names, given, assays, normalize, unused)[0]
 
 
 def kinds_and_reasons(
@@ -65,29 +68,48 @@ def kinds_and_reasons(
     given: Kinds = None,
     assays: HostArray | None = None,
     normalize: Any = None,
+    unused: Positions = (),
 ) -> tuple[HostArray, HostArray]:
     columns, is_text = Columns(names, table.shape[1]), is_category(table)
     kinds = _given(given, columns, is_text)
+    kinds[list(unused)] = "unused"
+    if isinstance(normalize, Mapping):
+        for features in normalize.values():
+            counted = columns.find("normalize", features)
+            kinds[counted[(kinds[counted] == "") & ~is_text[counted]]] = "count"
     reasons = np.where(kinds == "", BECAUSE["category"], "as given").astype(object)
-    kinds[is_text] = "category"
+    kinds[is_text & (kinds == "")] = "category"
     if not (kinds == "").any():
         return kinds, reasons
-    references = _references(normalize, columns)
-    assays = np.zeros(len(kinds)) if assays is None else np.asarray(assays)
-    for assay in pd.unique(assays[kinds == ""]):
-        own = np.flatnonzero((assays == assay) & (kinds == ""))
-        is_mixed = not n_measurements(SomeColumns(table, np.flatnonzero(assays == assay)))
-        part = _Assay(SomeColumns(table, own), None if names is None else np.asarray(names)[own])
-        if (named := np.isin(own, references)).any():
-            kind = part.kind_of_references(named)
-        else:
-            kind = "number" if is_mixed else part.guessed_kind()
-        if kind != "count" and _says_counts(normalize, assay, assays):
-            kind = "count"
-        exceptions = np.where(named, "", part.exceptions(kind))
+
+    is_by_total = isinstance(normalize, str) and normalize != "auto"
+    references = columns.find(
+        "normalize", None if isinstance(normalize, str | Mapping) else normalize
+    )
+    codes = np.zeros(len(kinds)) if assays is None else pd.factorize(np.asarray(assays))[0]
+    found = []
+    for code in np.unique(codes[kinds == ""]):
+        own = np.flatnonzero((codes == code) & (kinds == ""))
+        assay = _Assay(SomeColumns(table, own), None if names is None else np.asarray(names)[own])
+        with_text = SomeColumns(table, np.flatnonzero((codes == code) & (kinds != "unused")))
+        kind = assay.guessed_kind() if n_measurements(with_text) else "number"
+        if (is_reference := np.isin(own, references)).any() and kind != "count":
+            kind = assay.kind_of_references(is_reference)
+        found.append((own, assay, kind, is_reference))
+    lacks_counts = is_by_total and "count" not in [*kinds, *(kind for _, _, kind, _ in found)]
+    for own, assay, guess, is_reference in found:
+        kind = "count" if lacks_counts else guess
+        exceptions = np.where(is_reference, "", assay.exceptions(kind))
         kinds[own] = np.where(exceptions == "", kind, "number")
-        reasons[own] = np.where(exceptions == "", BECAUSE[kind], exceptions)
+        because = BECAUSE[kind] if kind == guess else "as `normalize` implies"
+        reasons[own] = np.where(exceptions == "", because, exceptions)
     return kinds, reasons
+
+
+def holds_counts(table: Table) -> bool:
+    """Whether every number in a sample of the rows is whole and not negative."""
+    values = stored_values(read(table, probed_rows(table)))
+    return not ((values < 0) | (np.floor(values) < values)).any()
 
 
 def is_control_probe(names: HostArray) -> HostArray:
@@ -107,27 +129,15 @@ def _given(given: Kinds, columns: Columns, is_text: HostArray) -> HostArray:
     if isinstance(given, Mapping):
         found = [(columns.find(parameter("kinds"), key), kind) for key, kind in given.items()]
         for positions, kind in sorted(found, key=lambda pair: -len(pair[0])):
-            kinds[positions if len(positions) == 1 else positions[~is_text[positions]]] = kind
+            spares_text = len(positions) > 1 and kind != "unused"
+            kinds[positions[~is_text[positions]] if spares_text else positions] = kind
     elif np.shape(given) == kinds.shape:
         kinds[:] = given
     else:
         raise ValueError(f"{parameter('kinds')} needs a dict, or {len(kinds):,} kinds in order.")
-    if len(wrong := np.flatnonzero(is_text & (kinds != "") & (kinds != "category"))):
+    if len(wrong := np.flatnonzero(is_text & ~np.isin(kinds, ["", "category", "unused"]))):
         raise ValueError(f"{columns.title(wrong[0])} holds text, so it can only be a category.")
     return kinds
-
-
-def _references(normalize: Any, columns: Columns) -> HostArray:
-    """The columns that `normalize` names: reference genes, or those of assays."""
-    if normalize is None or isinstance(normalize, str):
-        return np.zeros(0, dtype=int)
-    lists = normalize.values() if isinstance(normalize, Mapping) else [normalize]
-    return np.array([j for one in lists for j in columns.find("normalize", one)], dtype=int)
-
-
-def _says_counts(normalize: Any, assay: object, assays: HostArray) -> bool:
-    is_by_total = isinstance(normalize, str) and normalize in ("library", "panel")
-    return is_by_total and bool((assays == assay).all())
 
 
 class _Assay:
@@ -172,10 +182,18 @@ class _Assay:
         names = None if self.names is None else self.names[core]
         return "count" if are_counts(values, self.means[core], names) else "number"
 
-    def kind_of_references(self, named: HostArray) -> str:
-        """A reference gene is abundant, so low values with fractions are logs, as Ct values are."""
-        is_low = (self.high[named] <= HIGHEST_CT).all()
-        return "ct" if is_low and not self.is_whole[named].all() else "count"
+    def kind_of_references(self, is_reference: HostArray) -> str:
+        """A reference gene is abundant, so low values are logs, as Ct values are."""
+        low, high = self.low[is_reference].min(), self.high[is_reference].max()
+        if low >= 0 and high > HIGHEST_CT:
+            return "count"
+        if low >= LOWEST_CT and np.median(self.high) <= HIGHEST_CT:
+            return "ct"
+        raise ValueError(
+            f"The reference genes, at {low:.3g} to {high:.3g}, may be counts or Ct values. "
+            f"Say which they are with {parameter('kinds')}: counts are divided by them, and from "
+            "'ct' columns they are subtracted."
+        )
 
     def exceptions(self, kind: str) -> HostArray:
         """For each column, why it is not of its assay's kind, or else ""."""
