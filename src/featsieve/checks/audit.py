@@ -21,7 +21,7 @@ from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import SomeColumns, SomeRows, Table, columns_of, dense
 from featsieve.messages import listed, parameter, quoted
 from featsieve.preprocessing.kinds import Kinds, Positions, is_control_probe, kinds_and_reasons
-from featsieve.preprocessing.normalisation import normalised
+from featsieve.preprocessing.preprocessor import Preprocessor
 
 IDS, RESTATING = "numbers that identify subjects", "text that restates the target"
 MOST_INSPECTED, MOST_ROWS = 100, 6000  # features of a panel, and samples
@@ -77,7 +77,7 @@ class Audit:
         if not independent:
             numbers = np.union1d(np.flatnonzero(guessed == "number"), left_out.get(IDS, used[:0]))
             facts = {titles[j]: cells for j, cells in possible_ids(table, numbers).items()}
-            comparable = SomeColumns(_comparable(table, guessed, normalize), used)
+            comparable = SomeColumns(_preprocessed(table, names, guessed, normalize), used)
             found = dependence(
                 SomeColumns(table, used),
                 Sketch.of(comparable, Outcome.of_target(samples.target)),
@@ -120,11 +120,10 @@ class Audit:
             return said
         chosen = [np.asarray(one[:MOST_INSPECTED], dtype=int) for one in (panel, *fold_panels)]
         columns, rows = np.unique(np.concatenate(chosen)), probed_rows(table, MOST_ROWS)
-        some = _comparable(SomeRows(table, rows), self.kinds, self.normalize)
+        some = _preprocessed(SomeRows(table, rows), names, self.kinds, self.normalize)
         values = pd.DataFrame(
             dense(columns_of(some, columns)), columns=titles[columns], dtype=float
         )
-        values = values.mask((values == 0) & (self.kinds[columns] == "intensity"))
         samples = replace(samples, groups=self.groups).of_rows(rows)
         covariates = _covariates(samples).reset_index(drop=True)
         in_panel = values.loc[:, np.isin(columns, chosen[0])].join(covariates, rsuffix=" ")
@@ -219,12 +218,10 @@ def _normalisation(kinds: HostArray, names: HostArray | None, assays: HostArray 
     return {str(assay): own.tolist() for assay, own in by_assay}
 
 
-def _comparable(table: Table, kinds: HostArray, normalize: Any) -> Table:
-    """With the counts normalised, lazily, since only some columns are read."""
-    if normalize is None or "count" not in kinds:
-        return table
+def _preprocessed(table: Table, names: HostArray | None, kinds: HostArray, normalize: Any) -> Table:
+    """Lazily, since only some columns are read."""
     lazy = SomeColumns(table, np.arange(table.shape[1]))
-    return normalised(lazy, {"counts": np.flatnonzero(kinds == "count")}, None)
+    return Preprocessor.fit(lazy, names, kinds=kinds, normalize=normalize).apply(lazy)
 
 
 def _reservations(

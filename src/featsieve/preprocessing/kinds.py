@@ -93,13 +93,13 @@ def kinds_and_reasons(
         assay = _Assay(SomeColumns(table, own), None if names is None else np.asarray(names)[own])
         with_text = SomeColumns(table, np.flatnonzero((codes == code) & (kinds != "unused")))
         kind = assay.guessed_kind() if n_measurements(with_text) else "number"
-        if (is_reference := np.isin(own, references)).any() and kind != "count":
-            kind = assay.kind_of_references(is_reference)
-        found.append((own, assay, kind, is_reference))
-    lacks_counts = is_by_total and "count" not in [*kinds, *(kind for _, _, kind, _ in found)]
-    for own, assay, guess, is_reference in found:
+        if code in codes[references] and kind != "count":
+            kind = assay.kind_beside(dense(read(table, assay.rows, references)))
+        found.append((own, assay, kind))
+    lacks_counts = is_by_total and "count" not in [*kinds, *(kind for *_, kind in found)]
+    for own, assay, guess in found:
         kind = "count" if lacks_counts else guess
-        exceptions = np.where(is_reference, "", assay.exceptions(kind))
+        exceptions = np.where(np.isin(own, references), "", assay.exceptions(kind))
         kinds[own] = np.where(exceptions == "", kind, "number")
         because = BECAUSE[kind] if kind == guess else "as `normalize` implies"
         reasons[own] = np.where(exceptions == "", because, exceptions)
@@ -182,9 +182,9 @@ class _Assay:
         names = None if self.names is None else self.names[core]
         return "count" if are_counts(values, self.means[core], names) else "number"
 
-    def kind_of_references(self, is_reference: HostArray) -> str:
+    def kind_beside(self, references: HostArray) -> str:
         """A reference gene is abundant, so low values are logs, as Ct values are."""
-        low, high = self.low[is_reference].min(), self.high[is_reference].max()
+        low, high = np.nanmin(references), np.nanmax(references)
         if low >= 0 and high > HIGHEST_CT:
             return "count"
         if low >= LOWEST_CT and np.median(self.high) <= HIGHEST_CT:
