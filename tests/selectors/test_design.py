@@ -10,7 +10,7 @@ from featsieve import ExpressionLimits, PanelModel, Sieve, load, save
 from featsieve.cells.neighbours import neighbours_kept
 from featsieve.checks.cells import behave_as_cells
 from featsieve.preprocessing.normalisation import normalised
-from featsieve.preprocessing.profiles import NO_CLASS, Profiles
+from featsieve.selectors.profiles import NO_CLASS, Profiles
 from featsieve.tasks.classification import Classes
 from featsieve.tasks.hierarchy import finest_level
 

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import Table, columns_of, stored_values
-from featsieve.preprocessing.profiles import Profiles
-from featsieve.selectors.expression_limits import count_shares
+from featsieve.engine.tables import Table
+from featsieve.selectors.profiles import ABOVE_THE_NEXT, Profiles
 from featsieve.tasks.classification import Classes
+
+MOST_SEPARATING = 3
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,9 @@ class Expression:
     detection: pd.DataFrame
     effects: pd.DataFrame
     shares: pd.DataFrame | None  # of the type's counts; None if the values can be negative
-    markers: dict[Any, list[str]]
+    fold_over_next: HostArray  # of each gene
+    markers: dict[Any, list[str]]  # the most specific first
+    nearest: pd.DataFrame  # each type's nearest, and the genes that separate the two
     sizes: pd.Series
 
     @classmethod
@@ -29,15 +32,21 @@ class Expression:
         def framed(values: HostArray) -> pd.DataFrame:
             return pd.DataFrame(values, pd.Index(classes.labels, name="type"), names[panel])
 
-        chosen = columns_of(table, panel)
-        profiles, is_signed = Profiles.of(chosen, classes.codes), (stored_values(chosen) < 0).any()
-        marked, labels = profiles.marked(), classes.labels.tolist()
+        every = Profiles.of(table, classes.codes)
+        profiles, labels, genes = every.of_columns(panel), classes.labels.tolist(), names[panel]
+        folds, marked = profiles.fold_over_next(), profiles.marked()
+        order = np.lexsort((-profiles.effects().max(axis=0), -np.nan_to_num(folds)))
         return cls(
             framed(profiles.means),
             framed(profiles.detection),
             framed(profiles.effects()),
-            None if is_signed else framed(count_shares(table, classes.codes)[:, panel]),
-            {label: names[panel][marked == code].tolist() for code, label in enumerate(labels)},
+            None if profiles.least < 0 else framed(every.shares()[:, panel]),
+            folds,
+            {
+                label: genes[order[marked[order] == code]].tolist()
+                for code, label in enumerate(labels)
+            },
+            pd.DataFrame([_nearest(profiles, code, labels, genes) for code in range(len(labels))]),
             pd.Series(np.bincount(classes.codes), labels),
         )
 
@@ -49,6 +58,7 @@ class Expression:
             {
                 "best_type": self.means.index[best[0]],
                 "is_marker": self.means.columns.isin(marker_of),
+                "fold_over_next": self.fold_over_next,
                 "mean_expression": self.means.to_numpy()[best],
                 "detection_rate": self.detection.max().to_numpy(),
             }
@@ -71,7 +81,18 @@ class Expression:
                 "size": self.sizes.to_numpy(),
                 "markers": self.markers.values(),
             }
-        )
+        ).join(self.nearest)
         if self.shares is None:
             return types
         return types.assign(share_of_counts=self.shares.sum(axis=1).to_numpy())
+
+
+def _nearest(profiles: Profiles, code: int, labels: list[Any], genes: HostArray) -> dict[str, Any]:
+    others = (other for other in range(len(labels)) if other != code)
+    nearest = min(others, key=lambda other: np.square(profiles.effects_between(code, other)).sum())
+    effects = profiles.effects_between(code, nearest, *ABOVE_THE_NEXT)
+    best = np.argsort(-abs(effects))[: min(MOST_SEPARATING, np.count_nonzero(effects))]
+    return {
+        "nearest_type": labels[nearest],
+        "separated_by": [f"{genes[j]} ({'higher' if effects[j] > 0 else 'lower'})" for j in best],
+    }

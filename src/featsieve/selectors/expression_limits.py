@@ -6,15 +6,14 @@ from typing import Literal
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from featsieve.checks.cells import are_logs
-from featsieve.data.probes import probed_rows
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import Table, read, stored_values
+from featsieve.engine.tables import Table
 from featsieve.messages import parameter
-from featsieve.preprocessing.profiles import NO_CLASS, Profiles, class_sums
+from featsieve.selectors.profiles import MOST_ROWS, NO_CLASS, Profiles
 from featsieve.tasks.target import Target
 
 USUAL_DETECTION = 0.25
+ENOUGH_A_TYPE = 500  # cells, to know a detection rate near the usual limit to within 0.02
 
 
 class ExpressionLimits(BaseEstimator):
@@ -40,19 +39,22 @@ class ExpressionLimits(BaseEstimator):
 
     def outside(self, table: Table, target: Target) -> HostArray:
         """Return the columns that break the limits, the nearest miss first."""
-        if (stored_values(read(table, probed_rows(table))) < 0).any():
+        classes = target.as_classes()
+        codes = np.zeros(len(target), dtype=int) if classes is None else classes.codes
+        is_rough = self.min_detection == "auto" and self.max_share is None
+        n_rows = min(ENOUGH_A_TYPE * (codes.max() + 1), MOST_ROWS) if is_rough else MOST_ROWS
+        profiles = Profiles.of(table, codes, n_rows)
+        if profiles.least < 0:
             raise ValueError(
                 f"{parameter('min_detection')} and {parameter('max_share')} need counts, and "
                 f"these values are centred or scaled. Choose another {parameter('layer')}."
             )
-        classes = target.as_classes()
-        codes = np.zeros(len(target), dtype=int) if classes is None else classes.codes
         excess = np.zeros(table.shape[1])  # above 1 is outside
         if self.min_detection:
-            excess = self._faintness(Profiles.of(table, codes))
+            excess = self._faintness(profiles)
         if self.max_share is not None:
             cap = _checked_share("max_share", self.max_share)
-            excess = np.maximum(excess, count_shares(table, codes).max(axis=0) / cap)
+            excess = np.maximum(excess, profiles.shares().max(axis=0) / cap)
         return np.argsort(excess, kind="stable")[np.count_nonzero(excess <= 1) :]
 
     def _faintness(self, profiles: Profiles) -> HostArray:
@@ -62,17 +64,6 @@ class ExpressionLimits(BaseEstimator):
         marked = profiles.marked()
         served = np.append(marked[best >= USUAL_DETECTION], NO_CLASS)
         return np.where(np.isin(marked, served), USUAL_DETECTION / best, 0)
-
-
-def count_shares(table: Table, codes: HostArray) -> HostArray:
-    """The share of each type's counts that each gene takes: (types, genes)."""
-    logged = are_logs(table)
-
-    def counts(values: HostArray) -> HostArray:
-        return np.nan_to_num(np.expm1(values) if logged else values)
-
-    _, (sums,) = class_sums(table, codes, [counts])
-    return sums / np.maximum(sums.sum(axis=1, keepdims=True), 1e-12)
 
 
 def _checked_share(name: str, value: object) -> float:

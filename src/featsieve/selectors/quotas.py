@@ -9,8 +9,8 @@ import pandas as pd
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Table
 from featsieve.messages import counted, listed, parameter
-from featsieve.preprocessing.profiles import NO_CLASS, Profiles
 from featsieve.selectors.constraints import Constraints
+from featsieve.selectors.profiles import NO_CLASS, Profiles
 from featsieve.tasks.classification import Classes
 
 
@@ -53,7 +53,7 @@ class Quota:
             found = listed((f"{label} ({count})" for label, count in pairs), 50)
             sentences.append(
                 f"No panel can have {wanted} for {found}: too few of the eligible features are "
-                "clearly higher there than in every other class."
+                "clearly higher there than in every other class (for counts, twice as high)."
             )
         if (short := held < np.minimum(available, self.least)).any():
             sentences.append(
