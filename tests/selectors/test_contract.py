@@ -25,6 +25,18 @@ from featsieve import (
 )
 
 
+def weights_are_not_repeats(estimator):
+    """The other estimators take no weights, so that these checks do not apply to them."""
+    if isinstance(estimator, StabilitySelector):
+        reason = "A resample takes a weighted row whole, and a repeated row's copies one by one."
+    elif isinstance(estimator, Sieve):
+        reason = "Shrinkage and class weights go by the number of rows, which repeats add to."
+    else:
+        return {}
+    checks = (f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse"))
+    return dict.fromkeys(checks, reason)
+
+
 @parametrize_with_checks(
     [
         Sieve(),
@@ -40,10 +52,7 @@ from featsieve import (
         SparseMLPRegressor(hidden_layer_sizes=[16], alpha=1e-3),
         StabilitySelector(Sieve(1), n_resamples=2, decoys=False, n_jobs=1),
     ],
-    expected_failed_checks=lambda _: {
-        f"check_sample_weight_equivalence_on_{kind}_data": "Minibatches draw repeated rows anew."
-        for kind in ("dense", "sparse")
-    },
+    expected_failed_checks=weights_are_not_repeats,
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
@@ -113,3 +122,22 @@ def test_a_panel_needs_a_fit(make):
 def test_auto_is_the_selectors_own_size(make):
     X, y, _ = planted(60, 8)
     np.testing.assert_array_equal(make("auto").fit(X, y).panel(), make(None).fit(X, y).panel())
+
+
+@pytest.mark.parametrize("library", [pd, pl], ids=["pandas", "polars"])
+@pytest.mark.parametrize("output", ["default", "pandas", "polars"])
+def test_a_named_table_needs_only_the_panel_and_keeps_its_numbers(library, output):
+    X, y, useful = planted(60, 6)
+    columns = {f"gene{j}": column for j, column in enumerate(X.T)} | {"site": ["a", "b", "c"] * 20}
+    frame, names = library.DataFrame(columns), [f"gene{j}" for j in sorted(useful)]
+    sieve = Sieve(3, random_state=0).set_output(transform=output).fit(frame, y)
+    for given in (frame, frame[names[::-1]]):
+        chosen = np.asarray(sieve.transform(given))
+        assert chosen.dtype == X.dtype
+        np.testing.assert_array_equal(chosen, X[:, sorted(useful)])
+    with pytest.raises(ValueError, match=f"lacks these columns of the panel: {names[0]}"):
+        sieve.transform(frame[names[1:]])
+    if output != "default":
+        with_text = clone(sieve).set_params(include="site").fit_transform(frame, y)
+        assert list(with_text["site"]) == columns["site"]
+        assert np.asarray(with_text[with_text.columns[0]]).dtype == X.dtype

@@ -7,6 +7,7 @@ from scipy import sparse
 from simulated_cells import GENES, counts_and_types
 
 from featsieve import ExpressionLimits, PanelModel, Sieve, load, save
+from featsieve.cells.expression import Expression
 from featsieve.cells.neighbours import neighbours_kept
 from featsieve.checks.cells import behave_as_cells
 from featsieve.preprocessing.normalisation import normalised
@@ -252,3 +253,16 @@ def test_cells_are_known_by_their_values(rng):
     for other in (COUNTS.to_numpy()[:100], taxa, genotypes, ratings, rng.poisson(30, (400, 60))):
         assert not behave_as_cells(other)
     assert not behave_as_cells(rng.normal(size=(400, 60)).clip(0))
+
+
+def test_a_marker_has_twice_the_counts_of_the_next_type_and_the_most_specific_comes_first(rng):
+    kind = np.arange(3000) % 3
+    rates = np.array([[16, 9, 3, 0.1, 1], [10, 3, 0.1, 4, 1.5], [10, 3, 0.1, 4, 4]])
+    table, names = np.log1p(rng.poisson(rates[kind])), np.array([*"vwxyz"])
+    expression = Expression.of(table, Classes.of(np.array([*"ABC"])[kind]), np.arange(5), names)
+    assert expression.markers == {"A": ["x", "w"], "B": [], "C": ["z"]}
+    np.testing.assert_allclose(expression.fold_over_next[:2], [1.6, 3], rtol=0.05)
+    without = expression.by_type().iloc[1]
+    assert (without["nearest_type"], without["separated_by"]) == ("C", ["z (lower)"])
+    signed = Profiles.of(table - table.mean(axis=0), kind)  # a ratio of such values means nothing
+    assert signed.marked()[0] == 0

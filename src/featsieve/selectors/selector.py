@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
+from sklearn import get_config
 from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
@@ -14,6 +16,7 @@ from featsieve.data.conversion import is_out_of_core
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import columns_of
 from featsieve.engine.tensors import on_host
+from featsieve.messages import listed
 from featsieve.selectors.arguments import check_count, check_panel_size, check_table, input_names
 from featsieve.selectors.constraints import Constraints
 from featsieve.tasks.classification import Classes
@@ -65,11 +68,24 @@ class RankingSelector(SelectorMixin, BaseEstimator):
         return input_names(self)[columns]
 
     def transform(self, X: Any) -> Any:
-        """Return the chosen columns of X, in input order."""
+        """Return the chosen columns of X, in the order that the fit had them in.
+
+        If the fit had names, a data frame needs only these columns, in any order.
+        """
         X = on_host(X)
-        if not is_out_of_core(X):
+        if hasattr(X, "collect") or is_out_of_core(X):  # a lazy frame is refused there
+            return columns_of(check_table(self, X, reset=False), self.get_support(indices=True))
+        given = {name for name in getattr(X, "columns", ()) if isinstance(name, str)}
+        if not given or not hasattr(self, "feature_names_in_"):
             return super().transform(X)
-        return columns_of(check_table(self, X, reset=False), self.get_support(indices=True))
+        names = self.get_feature_names_out().tolist()
+        if absent := [name for name in names if name not in given]:
+            raise ValueError(f"X lacks these columns of the panel: {listed(absent)}.")
+        own = getattr(self, "_sklearn_output_config", {})
+        output = own.get("transform", get_config()["transform_output"])
+        if output == "pandas" and not isinstance(X, pd.DataFrame):  # each column keeps its type
+            return pd.DataFrame({name: X[name].to_numpy() for name in names})
+        return np.array(X[names]) if output == "default" else X[names]
 
     def panel_widths(self) -> HostArray:
         """Return how many columns the panel of each size has: more, with feature groups."""
