@@ -29,7 +29,7 @@ def test_visits_under_any_name(run, rng, ids):
     X = genes(rng.normal(size=(30, 80))[who] + 2 * rng.normal(size=(90, 80)))
     X.assign(MRN=ids(who), kind=who % 2).to_csv("visits.csv", index=False)
     messages = run(f"select visits.csv {STUDY}")[1]
-    assert "By column 'MRN', the 90 samples look like replicates of 30 sets" in messages
+    assert "By column 'MRN', the samples fall into 30 sets" in messages
     assert "MRN" not in Path("m/ranking.csv").read_text()
 
 
