@@ -1,9 +1,7 @@
 """Class labels as a target."""
 
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,7 +13,9 @@ from sklearn.utils import column_or_1d
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.design import Design
 from featsieve.engine.losses import CrossEntropy, softmax
-from featsieve.messages import listed, parameter, quoted
+from featsieve.messages import listed
+from featsieve.tasks.calls import Calls
+from featsieve.tasks.calls import Prevalence as Prevalence
 from featsieve.tasks.class_scores import class_scores
 from featsieve.tasks.diagnosis import Diagnosis
 from featsieve.tasks.measures import Assessment, Forecasts, Measure
@@ -37,17 +37,10 @@ from featsieve.tasks.target import (
 LOGIT_SCALES = np.array([0, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8], np.float32)[:, None, None]
 LEAST_EFFECT = 0.5  # standard deviations within classes, for one of many to stand out
 RARE = 0.5  # of an even share of the rows
-NEGATIVE = re.compile(
-    r"(0|0\.0|-|false|no|non|not|neg|negative|controls?|ctrl|ctl|healthy|hc|normal|benign|good"
-    r"|unaffected|absent|alive)([\W_].*)?|non.+|.*[\W_](controls?|healthy|normal|negative)",
-    re.IGNORECASE,
-)
-
-Prevalence: TypeAlias = float | Mapping[Any, float]
 
 
 @dataclass(frozen=True)
-class Classes(Target):
+class Classes(Calls, Target):
     """Sorted labels, and each row's position among them."""
 
     task = "classification"
@@ -68,11 +61,7 @@ class Classes(Target):
     ridge_penalty = 20
     weight_decay = 1  # separating a few classes exactly does less harm than fitting noisy numbers
 
-    labels: HostArray
     codes: HostArray
-    # Of a fitted model: it calls the class whose probability is the largest multiple of this.
-    thresholds: HostArray | None = field(default=None, kw_only=True)
-    positive_label: Any = field(default=None, kw_only=True)  # of two classes, if the user named it
 
     @classmethod
     def of(cls, y: ArrayLike) -> Self:
@@ -149,104 +138,8 @@ class Classes(Target):
     def as_fitted(self, outputs: HostArray, weights: HostArray) -> Self:
         """With each class's share as its threshold, the calls weigh the classes alike."""
         shares = np.bincount(self.codes, weights, len(self.labels)) / weights.sum()
-        return replace(self.of_rows(np.arange(0)), thresholds=np.where(shares > 0, shares, 1))
-
-    def positive(self) -> int:
-        """Of two classes, the position of the one that is no control; or else of the later one."""
-        if self.positive_label is not None:
-            return int(self.codes_of([self.positive_label])[0])
-        negative = self._named_as_negative()
-        if negative.sum() == 1:
-            return int(negative.argmin())
-        return int(pd.factorize(self.labels, sort=True)[0].argmax())
-
-    def with_positive(self, label: Any) -> Self:
-        if len(self.labels) != 2:
-            raise ValueError(f"{parameter('positive')} needs two classes; got {len(self.labels)}.")
-        return replace(self, positive_label=self.labels.tolist()[self._find(label, "positive")])
-
-    def require_cases(self, option: str) -> None:
-        """Stop unless there are two classes, of which one is known to be the positive one."""
-        if len(self.labels) != 2:
-            raise ValueError(f"{parameter(option)} needs two classes; got {len(self.labels)}.")
-        if not self._has_cases():
-            raise ValueError(
-                f"{parameter(option)} needs {parameter('positive')}, since {listed(self.labels)} "
-                "are not plainly cases and controls."
-            )
-
-    def _has_cases(self) -> bool:
-        known = self.positive_label is not None or self._named_as_negative().sum() == 1
-        return len(self.labels) == 2 and known
-
-    def _find(self, label: Any, option: str) -> int:
-        """A class that the user named, perhaps as text or in another letter case."""
-        labels = self.labels.tolist()
-        if label in labels:
-            return int(labels.index(label))
-        alike = [j for j, known in enumerate(labels) if _as_typed(known) == _as_typed(label)]
-        if len(alike) != 1:
-            raise ValueError(
-                f"{parameter(option)} names {quoted(label)}, which is not a class. There are "
-                f"{listed(labels)}."
-            )
-        return alike[0]
-
-    def _named_as_negative(self) -> HostArray:
-        return np.array([bool(NEGATIVE.fullmatch(str(label))) for label in self.labels])
-
-    def threshold(self) -> Any:
-        """For the positive of two classes; with more, each class's by its label."""
-        even = np.full(len(self.labels), 1 / len(self.labels))
-        thresholds = even if self.thresholds is None else self.thresholds
-        if len(self.labels) == 2:
-            return float(thresholds[self.positive()])
-        return dict(zip(self.labels.tolist(), thresholds.tolist(), strict=True))
-
-    def threshold_note(self, target_names: list[str]) -> str:
-        if len(self.labels) == 2:
-            positive, threshold = self.labels[self.positive()], self.threshold()
-            return f"A sample is called {positive} if its probability is above {threshold:.3g}."
-        if self.thresholds is None:
-            return "A sample is called by its likeliest class."
-        return (
-            "A sample is called by the class whose probability most exceeds its usual share, so "
-            "that rare classes count as much as common ones."
-        )
-
-    def at_threshold(self, threshold: float) -> Self:
-        is_positive = np.arange(2) == self.positive()
-        return replace(self, thresholds=np.where(is_positive, threshold, 1 - threshold))
-
-    def at_prevalence(self, prevalence: Prevalence) -> tuple[Self, HostArray]:
-        """The same calls in a population with these shares, and what to add to the logits."""
-        assert self.thresholds is not None
-        wanted = self.shares_at(prevalence, self.thresholds)
-        return replace(self, thresholds=wanted), np.log(wanted / self.thresholds)
-
-    def shares_at(self, prevalence: Prevalence, usual: HostArray) -> HostArray:
-        """Each class's share. Those that are not named divide the rest in their usual ratios."""
-        given = self._shares_by_place(prevalence)
-        places, shares = list(given), np.array([*given.values()], dtype=float)
-        others, rest = np.delete(usual, places), 1 - shares.sum()
-        if not shares.min() > 0 or not (rest > 0 if len(others) else np.isclose(rest, 0)):
-            raise ValueError(
-                f"{parameter('prevalence')} must give every class a share above 0, and these must "
-                f"sum to 1; got {prevalence!r}."
-            )
-        wanted = usual * rest / (others.sum() or 1)
-        wanted[places] = shares
-        return wanted
-
-    def _shares_by_place(self, prevalence: Prevalence) -> dict[int, float]:
-        if isinstance(prevalence, Mapping):
-            return {self._find(label, "prevalence"): share for label, share in prevalence.items()}
-        if not self._has_cases():
-            raise ValueError(
-                f"{parameter('prevalence')} must name its class, since {listed(self.labels)} are "
-                "not plainly cases and controls."
-            )
-        return {self.positive(): prevalence}
+        fitted = self.with_positive_of(self).of_rows(np.arange(0))
+        return replace(fitted, thresholds=np.where(shares > 0, shares, 1))
 
     def formula(self) -> Formula:
         if len(self.labels) > 2:
@@ -268,17 +161,8 @@ class Classes(Target):
     def can_be_learnt(self) -> bool:
         return bool(np.ptp(self.codes))
 
-    def codes_of(self, labels: ArrayLike) -> HostArray:
-        """The position of each of these labels, or -1."""
-        places = {label: place for place, label in enumerate(self.labels.tolist())}
-        return np.array([places.get(label, -1) for label in np.ravel(labels).tolist()])
-
     def decode(self, outputs: HostArray) -> HostArray:
         return softmax(outputs)
-
-    def decide(self, predictions: HostArray) -> HostArray:
-        relative = predictions if self.thresholds is None else predictions / self.thresholds
-        return self.labels[relative.argmax(axis=1)]
 
     @classmethod
     def accepts(cls, estimator: Any) -> bool:
@@ -405,17 +289,13 @@ class Classes(Target):
     def _standardised_differences(self, values: HostArray) -> HostArray:
         """From the other class or the typical one, so that a marker leaves the rest unmarked."""
         means = pd.DataFrame(values).groupby(self.codes).mean().to_numpy()
-        squares = np.square(values - means[self.codes]).sum(axis=0)
-        within = np.sqrt(squares / max(1, len(self) - len(means)))
-        others = means[::-1] if len(means) == 2 else np.median(means, axis=0)
+        squares = np.nansum(np.square(values - means[self.codes]), axis=0)
+        within = np.sqrt(squares / np.maximum(1, (~np.isnan(values)).sum(axis=0) - len(means)))
+        others = means[::-1] if len(means) == 2 else pd.DataFrame(means).median().to_numpy()
         return ((means - others) / np.maximum(within, 0.01)).T
 
     def sample_order(self, values: HostArray, output_names: list[Any]) -> SampleOrder:
         return SampleOrder(np.arange(len(self)), self.plain(), "samples, by class")
-
-
-def _as_typed(label: Any) -> str:
-    return str(label).strip().casefold().removesuffix(".0")
 
 
 def _one_label_a_row(y: ArrayLike) -> HostArray:

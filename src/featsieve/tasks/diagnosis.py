@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from featsieve.engine.arrays import HostArray
 from featsieve.tasks.measures import UNKNOWN, Assessment, Forecasts, Interval, Measure
 
-LEAST_PROBABILITY = 5e-5  # half of the last digit in a table of predictions
+LEAST_PROBABILITY = 1e-7  # single precision cannot come nearer to 1
 NEWTON_STEPS = 50
 TOLERATED_BIAS = 0.1  # of the mean probability
 LEAST_SLOPE = 0.6
