@@ -30,7 +30,7 @@ class Profiles:
     variances: HostArray
     detection: HostArray  # the share of values above 0
     counts: HostArray  # the means of the values as they were before any log
-    least: float  # of a probe of the values; counts begin at 0, and only their ratios mean anything
+    least: float  # of a probe, or 1; counts begin at 0, and only their ratios mean anything
 
     @classmethod
     def of(cls, table: Table, codes: HostArray, most_rows: int = MOST_ROWS) -> Self:
@@ -45,7 +45,7 @@ class Profiles:
         means, squares, detection, counts = totals[:, 1:].swapaxes(0, 1) / sizes
         categories = is_category(table)  # they are never faint, and never high
         means[:, categories], counts[:, categories], detection[:, categories] = 0, 0, 1
-        least = np.nanmin(stored_values(probe), initial=0 if sparse.issparse(probe) else None)
+        least = np.nanmin(stored_values(probe), initial=0 if sparse.issparse(probe) else 1)
         return cls(sizes, means, np.maximum(squares - means**2, 0), detection, counts, float(least))
 
     def of_columns(self, columns: HostArray) -> Self:
