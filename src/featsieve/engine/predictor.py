@@ -1,6 +1,6 @@
 """A trained network that takes raw rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -19,6 +19,8 @@ class Predictor:
     network: Network
     columns: HostArray
     scaling: Scaling
+    # Pairs of standardised columns whose products are further inputs; a square if the two are one.
+    products: HostArray | None = None
 
     @classmethod
     def of(cls, network: Network, design: Design) -> Self:
@@ -29,4 +31,13 @@ class Predictor:
         network = self.network.at(self.network.flatten().astype(np.float64))
         rows = list(slices(table.shape[0], max(network.widths), entries=2**20))
         inputs = map(self.scaling.apply, pieces(table, rows, self.columns))
-        return np.concatenate([network.forward(block)[-1] for block in inputs])
+        return np.concatenate(
+            [network.forward(with_products(block, self.products))[-1] for block in inputs]
+        )
+
+    def rescaled(self, factor: HostArray | float, offsets: HostArray) -> Self:
+        return replace(self, network=self.network.rescaled(factor, offsets))
+
+
+def with_products(values: HostArray, pairs: HostArray | None) -> HostArray:
+    return values if pairs is None else np.column_stack([values, values[:, pairs].prod(axis=2)])

@@ -11,19 +11,24 @@ FACTOR_PRIOR = 1.0  # standard deviation around 1, or separable classes would ha
 BEATS_CHANCE = 2.0  # standard errors; folds share rows, so this errs about one time in twenty
 
 
-def calibration_factor(held_out: HostArray, loss: SummedLoss) -> float:
-    """The factor on centred out-of-fold outputs that fits their targets best."""
-    held_out = np.asfortranarray(held_out)
+def calibration(held_out: HostArray, loss: SummedLoss, *, shared: bool) -> HostArray:
+    """The factors on centred out-of-fold outputs that fit their targets best, and the offsets.
+
+    The logits of classes mean something only together, so they have a `shared` factor.
+    """
+    held_out, n_outputs = np.asfortranarray(held_out), held_out.shape[1]
+    n_factors = 1 if shared else n_outputs
 
     def objective(parameters: HostArray) -> tuple[float, HostArray]:
-        value, gradient = loss(parameters[0] * held_out + parameters[1:])
-        surprise = (parameters[0] - 1) / FACTOR_PRIOR
-        slope = np.sum(gradient * held_out) + surprise / FACTOR_PRIOR
-        return value + surprise**2 / 2, np.append(slope, gradient.sum(axis=0))
+        factors, offsets = np.split(parameters, [n_factors])
+        value, gradient = loss(factors * held_out + offsets)
+        surprises = (factors - 1) / FACTOR_PRIOR
+        slopes = np.sum(gradient * held_out, axis=None if shared else 0) + surprises / FACTOR_PRIOR
+        return value + surprises @ surprises / 2, np.append(slopes, gradient.sum(axis=0))
 
-    n_outputs = held_out.shape[1]
-    bounds = [(LEAST_FACTOR, None), *[(None, None)] * n_outputs]
-    return float(minimum(objective, np.append(1, np.zeros(n_outputs)), bounds)[0])
+    bounds = [(LEAST_FACTOR, None)] * n_factors + [(None, None)] * n_outputs
+    found = minimum(objective, np.append(np.ones(n_factors), np.zeros(n_outputs)), bounds)
+    return np.array(np.broadcast_arrays(*np.split(found, [n_factors])))
 
 
 def best_offsets(outputs: HostArray, loss: SummedLoss, weights: HostArray) -> HostArray:

@@ -25,15 +25,13 @@ class Decision:
     def sets_threshold(self) -> bool:
         return self.sensitivity is not None or self.specificity is not None
 
-    def checked(self, target: Target, *, default_predictor: bool) -> Target:
+    def checked(self, target: Target, *, default_predictor: bool = True) -> Target:
         """The target with its positive class, if these settings suit it."""
         given = [name for name, value in vars(self).items() if value is not None]
         if not given:
             return target
         if (classes := target.as_classes()) is None:
             raise ValueError(f"{parameter(given[0])} needs classes; the task is {target.task}.")
-        if given[-1] != "positive" and not default_predictor:
-            raise ValueError(f"{parameter(given[-1])} needs classes and the default predictor.")
         if self.sensitivity is not None and self.specificity is not None:
             raise ValueError(
                 f"One threshold can meet {parameter('sensitivity')} or "

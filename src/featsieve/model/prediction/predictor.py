@@ -1,8 +1,7 @@
 """The fitted predictor that a saved model carries."""
 
 from copy import copy
-from dataclasses import replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,38 +11,49 @@ from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from featsieve.data.conversion import Matrix, as_table
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.predictor import Predictor
+from featsieve.model.prediction.estimator import UserEstimator
+from featsieve.model.prediction.settings import Settings
+from featsieve.model.prediction.trees import Trees
 from featsieve.preprocessing.categories import Indicators, inputs_for
 from featsieve.tasks.classification import Classes, Prevalence
 from featsieve.tasks.registry import task_class
 from featsieve.tasks.target import Target, Task
 
 
-class PanelPredictor(BaseEstimator):
-    """A ridge model or one hidden layer, on a panel's raw values. `Training` fits it."""
+Model: TypeAlias = Predictor | Trees | UserEstimator
 
-    indicators: Indicators | None = None  # if the panel has categories
-    model: Predictor
+
+class HeldOutPredictions(NamedTuple):
+    """Of training rows, by folds that chose their own panels; in the form of `predict_proba`."""
+
+    rows: HostArray
+    predictions: HostArray
+
+
+class PanelPredictor(BaseEstimator):
+    """A calibrated model on a panel's raw values. `Training` fits it."""
+
+    model: Model
     decoder: Target  # without rows: all that is left is how to read the model's outputs
     class_order: HostArray  # the place of each of `classes_` among the outputs
-    calibration_factor: float | None
-    beats_chance: bool | None
+    indicators: Indicators | None = None  # if a ridge model or a network reads categories
+    settings: Settings | None = None  # older files lack them
+    calibration_factor: float | None = None  # of the first output
+    beats_chance: bool | None = None
+    held_out: HeldOutPredictions | None = None  # never saved
+    estimator_decides: bool = False  # a user's estimator makes the calls until a threshold is set
 
     def __init__(self, task: Task = Classes.task, *, random_state: int | None = None) -> None:
         self.task = task
         self.random_state = random_state
 
     @classmethod
-    def of(
-        cls,
-        model: Predictor,
-        decoder: Target,
-        calibration_factor: float,
-        beats_chance: bool | None,
-        seed: int,
-    ) -> Self:
+    def of(cls, model: Model, decoder: Target, settings: Settings, width: int, seed: int) -> Self:
         self = cls(decoder.task, random_state=seed)
-        self.model, self.decoder, self.n_features_in_ = model, decoder, len(model.columns)
-        self.calibration_factor, self.beats_chance = calibration_factor, beats_chance
+        self.model, self.decoder, self.settings = model, decoder, settings
+        self.n_features_in_ = width
+        if isinstance(model, UserEstimator):
+            self.estimator_decides = decoder.has_probabilities
         if (classes := decoder.as_classes()) is not None:
             self.class_order = np.argsort(pd.factorize(classes.labels, sort=True)[0])
             self.classes_ = classes.labels[self.class_order]
@@ -51,30 +61,62 @@ class PanelPredictor(BaseEstimator):
 
     @property
     def is_linear(self) -> bool:
-        return not self.model.network.activations
+        """Whether it has `coefficients`."""
+        return isinstance(self.model, Predictor) and not self.model.network.activations
+
+    @property
+    def description(self) -> str:
+        """For the Methods, to follow "The predictor was"."""
+        model, settings = self.model, self.settings or Settings("linear")
+        if isinstance(model, Trees):
+            text = f"{model.rounds} rounds of boosted trees (LightGBM) on the raw values"
+        elif isinstance(model, UserEstimator):
+            text = f"a {model.name} on the {'raw' if model.is_raw else 'standardised'} values"
+        else:
+            ridge = f"a ridge-penalised {self.decoder.words.model} regression"
+            text = ridge if self.is_linear else "a network with one hidden layer"
+            text += f" (penalty {settings.penalty:.3g})" * bool(settings.penalty and self.is_linear)
+            text += _description_of_inputs(model)
+        if settings.projected:
+            text += (
+                ". It learnt from a mixture of the target and the leave-one-out predictions of a "
+                "kernel ridge regression on all the features"
+            )
+        if settings.clips_target:
+            text += ". Extreme values of the target were clipped for training"
+        return text + "."
 
     def outputs(self, X: Matrix) -> HostArray:
         return self.model.outputs(inputs_for(self.indicators, as_table(X)))
 
+    def decoded(self, outputs: HostArray) -> HostArray:
+        predictions = self.decoder.decode(outputs)
+        return predictions[:, self.class_order] if hasattr(self, "classes_") else predictions
+
     def predict_proba(self, X: Matrix) -> HostArray:
-        decoded = self.decoder.decode(self.outputs(X))
-        return decoded if self.decoder.as_classes() is None else decoded[:, self.class_order]
+        return self.decoded(self.outputs(X))
 
     def predict(self, X: Matrix) -> HostArray:
         """Classes, labels as 0 and 1, values, or log hazards."""
+        if self.estimator_decides and isinstance(self.model, UserEstimator):
+            return self.model.estimator.predict(self.model.given(as_table(X)))
         return self.decoder.decide(self.decoder.decode(self.outputs(X)))
+
+    def threshold(self) -> Any:
+        return None if self.estimator_decides else self.decoder.threshold()
 
     def at_prevalence(self, prevalence: Prevalence) -> tuple[Self, HostArray]:
         """A copy for a population with these classes, and what it adds to the outputs."""
         shifted = copy(self)
         shifted.decoder, offsets = self._classes().at_prevalence(prevalence)
-        shifted.model = replace(self.model, network=self.model.network.rescaled(1, offsets))
+        shifted.model = self.model.rescaled(np.ones(1), offsets)
         return shifted, offsets
 
     def at_threshold(self, threshold: float) -> Self:
         """A copy that calls the positive of two classes above this probability."""
         moved = copy(self)
         moved.decoder = self._classes().at_threshold(threshold)
+        vars(moved).pop("estimator_decides", None)
         return moved
 
     def _classes(self) -> Classes:
@@ -84,15 +126,25 @@ class PanelPredictor(BaseEstimator):
 
     def input_names(self, panel_names: HostArray) -> list[str]:
         """A category has an input for each level, such as "Contract = Two year"."""
-        return list(panel_names) if self.indicators is None else self.indicators.names(panel_names)
+        names = list(panel_names) if self.indicators is None else self.indicators.names(panel_names)
+        if (pairs := getattr(self.model, "products", None)) is None:
+            return names
+        return names + [_product_name(names[a], names[b]) for a, b in pairs]
 
     def coefficients(self, target_names: list[str]) -> pd.DataFrame:
         """Of a linear model: a row for each standardised input, and the intercept as a last row."""
+        assert isinstance(self.model, Predictor)
         (weights,), (biases,) = self.model.network.weights, self.model.network.biases
         return self.decoder.coefficient_table(np.vstack([weights, biases]), target_names)
 
     def standardisation(self) -> pd.DataFrame:
-        """For each input, how a raw value becomes the standardised one."""
+        """For each input, how a raw value becomes the standardised one.
+
+        A product of standardised values is taken as it is, and so is the input of other models.
+        """
+        unchanged = {"log_floor": np.nan, "centre": 0.0, "spread": 1.0, "limit": np.inf}
+        if not isinstance(self.model, Predictor):
+            return pd.DataFrame(unchanged | {"gap_value": np.nan}, range(self.n_features_in_))
         scaling = self.model.scaling
         columns: dict[str, Any] = {
             "log_floor": np.nan if scaling.floor is None else scaling.floor,
@@ -101,7 +153,8 @@ class PanelPredictor(BaseEstimator):
             "limit": scaling.limit,
             "gap_value": 0.0 if scaling.fill is None else scaling.fill,
         }
-        return pd.DataFrame(columns)
+        inputs = range(self.model.network.widths[0])
+        return pd.DataFrame(columns).reindex(inputs).fillna(unchanged | {"gap_value": 0.0})
 
     def __sklearn_tags__(self) -> Tags:
         return tagged_for(task_class(self.task), super().__sklearn_tags__())
@@ -115,3 +168,16 @@ def tagged_for(kind: type[Target], tags: Tags) -> Tags:
     if kind.estimator_type == "regressor":
         tags.regressor_tags, tags.target_tags.multi_output = RegressorTags(), True
     return tags
+
+
+def _product_name(first: str, second: str) -> str:
+    return f"{first}²" if first == second else f"{first} \N{MULTIPLICATION SIGN} {second}"
+
+
+def _description_of_inputs(model: Predictor) -> str:
+    floors, pairs = model.scaling.floor, model.products
+    logs = "" if floors is None else f" ({np.count_nonzero(floors > 0):,} on a log scale)"
+    return (
+        f" on values that were standardised{logs} and clipped at {model.scaling.limit:g} standard "
+        "deviations" + ("" if pairs is None else f", and on {len(pairs)} of their products")
+    )

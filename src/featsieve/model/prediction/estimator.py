@@ -1,0 +1,108 @@
+"""A user's scikit-learn estimator, with outputs on the scale of the task's loss."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.utils import get_tags
+
+from featsieve.data.levels import Levels, decoded, levels_of, recoded
+from featsieve.data.samples import Samples
+from featsieve.engine.arrays import HostArray
+from featsieve.engine.tables import Table, is_sparse, read
+from featsieve.preprocessing.standardiser import Standardiser
+from featsieve.selectors.fitting import _fit
+from featsieve.tasks.class_scores import class_scores
+from featsieve.tasks.survival import Survival
+from featsieve.tasks.target import Target
+
+DOUBT = 0.005  # added to probabilities, since a forest's can be 0
+OUTPUT_GRID = np.sinh(np.linspace(-12, 12, 4001))
+
+
+@dataclass(frozen=True)
+class UserEstimator:
+    estimator: Any  # fitted; behind a standardiser unless it takes raw columns
+    is_raw: bool
+    levels: Levels
+    names: HostArray | None
+    target: Target  # without rows
+    factor: HostArray | float = 1
+    offsets: HostArray | float = 0
+
+    @classmethod
+    def fit(
+        cls, estimator: Any, table: Table, samples: Samples, names: HostArray | None, seed: int
+    ) -> Self:
+        samples, target = replace(samples, covariates=None), samples.target
+        model = cls(None, True, levels_of(table), names, target.of_rows(np.arange(0)))
+        if _prepares_its_inputs(estimator):
+            with suppress(TypeError, ValueError):  # it may still refuse categories
+                model = replace(model, estimator=_fit(samples, estimator, model.given(table), seed))
+        if model.estimator is None:
+            # Step by step, so that the estimator need not ask a pipeline of ours for metadata.
+            scaler = Standardiser().fit(table)
+            fitted = _fit(samples, estimator, scaler.transform(table), seed)
+            model = replace(model, estimator=make_pipeline(scaler, fitted), is_raw=False)
+        if isinstance(target, Survival):  # a risk score has no unit
+            return replace(model, factor=1 / (model.outputs(table).std() or 1))
+        return model
+
+    @property
+    def name(self) -> str:
+        return type(self.estimator if self.is_raw else self.estimator[-1]).__name__
+
+    def given(self, table: Table) -> Any:
+        """The table in the form that the estimator takes."""
+        if levels_of(table):
+            table = recoded(table, self.levels, np.arange(table.shape[1]))
+        if not self.is_raw:
+            return table
+        if is_sparse(table) or (self.names is None and not self.levels):
+            return read(table)
+        frame = pd.DataFrame(read(table), columns=self.names)
+        for j, levels in self.levels.items():
+            frame.isetitem(j, decoded(frame.iloc[:, j].to_numpy(), levels))
+        return frame
+
+    def outputs(self, table: Table) -> HostArray:
+        return self.factor * self._uncalibrated(self.given(table)) + self.offsets
+
+    def rescaled(self, factor: HostArray, offsets: HostArray) -> Self:
+        return replace(self, factor=factor * self.factor, offsets=factor * self.offsets + offsets)
+
+    def _uncalibrated(self, X: Any) -> HostArray:
+        target, estimator = self.target, self.estimator
+        has_probabilities = hasattr(estimator, "predict_proba")
+        if (classes := target.as_classes()) is not None:
+            scores = estimator.predict_proba(X) if has_probabilities else class_scores(estimator, X)
+            scores = np.log(scores + DOUBT) if has_probabilities else scores / 2
+            # A class that the training rows lacked is the least likely.
+            logits = np.repeat(scores.min(axis=1, keepdims=True) - 1, len(classes.labels), axis=1)
+            logits[:, classes.codes_of(estimator.classes_)] = scores
+            return logits - logits.mean(axis=1, keepdims=True)
+        if target.has_probabilities:
+            chances = (
+                target.predictions_of(estimator, X) if has_probabilities else estimator.predict(X)
+            )
+            return np.log((chances + DOUBT) / (1 + DOUBT - chances))
+        return _encoded(np.reshape(estimator.predict(X), (X.shape[0], -1)), target)
+
+
+def _prepares_its_inputs(estimator: Any) -> bool:
+    """A pipeline does, and so does what takes missing values. Others may need a common scale."""
+    if isinstance(estimator, Pipeline) or get_tags(estimator).input_tags.allow_nan:
+        return True
+    inner = getattr(estimator, "estimator", None)
+    return hasattr(inner, "fit") and _prepares_its_inputs(inner)
+
+
+def _encoded(predictions: HostArray, target: Target) -> HostArray:
+    """The outputs that the target decodes as these predictions."""
+    with np.errstate(over="ignore"):
+        curves = target.decode(np.repeat(OUTPUT_GRID[:, None], predictions.shape[1], axis=1))
+    pairs = zip(predictions.T, curves.T, strict=True)
+    return np.column_stack([np.interp(found, curve, OUTPUT_GRID) for found, curve in pairs])
