@@ -1,5 +1,6 @@
 """The fitted predictor that a saved model carries."""
 
+from collections.abc import Sequence
 from copy import copy
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -19,12 +20,11 @@ from featsieve.tasks.classification import Classes, Prevalence
 from featsieve.tasks.registry import task_class
 from featsieve.tasks.target import Target, Task
 
-
 Model: TypeAlias = Predictor | Trees | UserEstimator
 
 
 class HeldOutPredictions(NamedTuple):
-    """Of training rows, by folds that chose their own panels; in the form of `predict_proba`."""
+    """Of training rows, by a fold that chose its own panel; in the form of `predict_proba`."""
 
     rows: HostArray
     predictions: HostArray
@@ -40,7 +40,7 @@ class PanelPredictor(BaseEstimator):
     settings: Settings | None = None  # older files lack them
     calibration_factor: float | None = None  # of the first output
     beats_chance: bool | None = None
-    held_out: HeldOutPredictions | None = None  # never saved
+    held_out: Sequence[HeldOutPredictions] = ()  # for each inner fold; never saved
     estimator_decides: bool = False  # a user's estimator makes the calls until a threshold is set
 
     def __init__(self, task: Task = Classes.task, *, random_state: int | None = None) -> None:

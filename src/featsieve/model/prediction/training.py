@@ -70,6 +70,7 @@ class HeldOut(NamedTuple):
     rows: HostArray
     outputs: HostArray
     models: list[Model]
+    sizes: list[int]  # of the folds
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,9 @@ class Training:
         if held_out is None:
             return decision.applied(predictor, None)
         rows, outputs = held_out.rows, factors * held_out.outputs + offsets
-        predictor.held_out = HeldOutPredictions(rows, predictor.decoded(outputs))
+        ends = np.cumsum(held_out.sizes)[:-1]
+        by_fold = np.split(rows, ends), np.split(predictor.decoded(outputs), ends)
+        predictor.held_out = list(map(HeldOutPredictions, *by_fold))
         predictor.beats_chance = beats_chance(
             held_out.outputs, self._loss(rows), self.sampled_weights[rows], self.subjects[rows]
         )
@@ -154,7 +157,9 @@ class Training:
             rows.append(unseen)
             outputs.append(found[len(known) :] - mean)
             models.append(model)
-        return HeldOut(np.concatenate(rows), np.concatenate(outputs), models) if rows else None
+        if not rows:
+            return None
+        return HeldOut(np.concatenate(rows), np.concatenate(outputs), models, [*map(len, rows)])
 
     def scores(self, held_out: HeldOut) -> RowScores:
         """With the classes weighed alike, so that a rare one has its say in the settings."""

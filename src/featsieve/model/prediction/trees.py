@@ -85,7 +85,8 @@ def boost(
         return (loadings.T @ sums.reshape(-1, len(loadings)).T).T + offsets
 
     def objective(sums: HostArray, _: Any) -> tuple[HostArray, HostArray]:
-        return _derivatives(loss, outputs(sums), loadings, signs)
+        slopes, curvatures = _derivatives(loss, outputs(sums), loadings, signs)
+        return slopes.reshape(sums.shape), curvatures.reshape(sums.shape)
 
     values, levels = _floats(read(table, train)), levels_of(table)
     parameters = PARAMETERS | {
