@@ -117,7 +117,7 @@ def test_raw_counts_are_normalised_and_the_model_repeats_it(run, rng):
 @pytest.mark.parametrize(
     ("kind", "options", "columns"),
     [
-        ("survival", "--task survival", ["log hazard"]),
+        ("survival", "--task survival", ["log hazard", "risk"]),
         ("outputs", "", ["predicted a", "predicted b"]),
         ("multilabel", "", ["predicted a", "predicted b", "P(a)", "P(b)"]),
     ],

@@ -10,9 +10,9 @@ from sklearn.linear_model import LogisticRegression, lars_path
 
 from featsieve.selectors.lasso import order_of_entry
 from featsieve.tasks.classification import Classes
+from featsieve.tasks.cox import cox_fit
 from featsieve.tasks.diagnosis import Diagnosis
 from featsieve.tasks.measures import Forecasts
-from featsieve.tasks.prognosis import cox_fit
 from featsieve.tasks.regression import Quantities
 from featsieve.tasks.scores import concordant_pairs
 from featsieve.tasks.survival import Survival
@@ -122,17 +122,18 @@ def test_recall_and_precision_of_many_classes_are_scikit_learns(rng):
 
 
 def test_the_hazard_ratio_is_the_published_one_of_the_leukaemia_trial():
+    """With Efron's rule for its many ties."""
     weeks = np.array(TREATED + PLACEBO)
     target = Survival(abs(weeks).astype(float), weeks > 0)
     found = measured(target, forecasts({"log hazard": np.repeat([-1.0, 1.0], 21)}))
-    assert found["hazard ratio"][0] == pytest.approx(4.523, abs=1e-3)
+    assert found["hazard ratio"][0] == pytest.approx(4.817, abs=1e-3)
 
 
 def test_coxs_slope_and_its_robust_error_are_those_of_lifelines(rng):
     """As its `CoxPHFitter` 0.30.3 gave them for these rows, with `cluster_col`."""
     x, subjects = rng.normal(3, 2, 120), np.arange(120) // 2
     times, events = rng.exponential(np.exp(-0.4 * x)), rng.random(120) < 0.7
-    slope, influences = cox_fit(times, events, x)
+    slope, influences, _ = cox_fit(times, events, x)
     assert slope == pytest.approx(0.444272, abs=1e-4)
     error = forecasts({"log hazard": x}, subjects).error(influences)
     assert error == pytest.approx(0.061540, rel=1e-3)

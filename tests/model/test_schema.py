@@ -26,6 +26,7 @@ HAVE_DEFAULTS = {
     "indicators",
     *("cohort", "recentring", "zeros_are_gaps", "search", "log_floor", "gap_value", "limit"),
     *("prevalence", "calibration_factor", "beats_chance", "thresholds", "baseline_hazard"),
+    *("at_time", "event"),
     *("standardize_centers", "standardised", "explained", "stop", "regularisation", "shape"),
     *("costs", "hierarchy", "variation", "min_markers", "limits", "unmet", "max_steps"),
 }

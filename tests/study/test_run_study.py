@@ -100,7 +100,7 @@ def test_the_earliest_samples_of_a_timed_study_have_no_prediction(rng):
 @pytest.mark.parametrize(
     ("kind", "task", "predicted"),
     [
-        ("survival", "survival", ["log hazard"]),
+        ("survival", "survival", ["log hazard", "risk"]),
         ("outputs", None, ["predicted y0", "predicted y1"]),
         ("multilabel", None, ["predicted y0", "predicted y1", "P(y0)", "P(y1)"]),
     ],

@@ -1,6 +1,5 @@
 """Losses compare a network's outputs with targets of the same shape."""
 
-from dataclasses import dataclass
 from typing import Protocol
 
 from featsieve.engine.arrays import Array, namespace, positive_part
@@ -66,29 +65,27 @@ class BinaryCrossEntropy:
         return sigmoid(outputs) - targets
 
 
-@dataclass(frozen=True)
 class Cox:
-    """Cox's partial likelihood among the rows given, with Breslow's rule for ties.
+    """Cox's partial likelihood among the rows of a batch, with Breslow's rule for ties.
 
-    The one output is a log hazard. The target is the rank of the time, negative if censored.
+    Each output is the log hazard of one cause. Its target is the rank of the time, negative if
+    that cause did not end it.
     """
 
-    weights: Array = 1  # of the rows
-
     def values(self, outputs: Array, targets: Array) -> Array:
-        xp, logs = namespace(outputs), _from_largest(outputs[..., 0])
-        at_risk = _sums_from(abs(targets[:, 0]), self.weights * xp.exp(logs))
-        return self.weights * _events(targets) * (xp.log(at_risk + SMALLEST_ODDS) - logs)
+        xp, logs = namespace(outputs), _from_largest(outputs.mT)
+        at_risk = _sums_from(abs(targets[:, 0]), xp.exp(logs))
+        return xp.sum(_events(targets) * (xp.log(at_risk + SMALLEST_ODDS) - logs), axis=-2)
 
     def gradient(self, outputs: Array, targets: Array) -> Array:
-        hazards = self.weights * namespace(outputs).exp(_from_largest(outputs[:, 0]))
-        times, events = abs(targets[:, 0]), self.weights * _events(targets)
+        hazards = namespace(outputs).exp(_from_largest(outputs.mT))
+        times, events = abs(targets[:, 0]), _events(targets)
         baseline = events / (_sums_from(times, hazards) + SMALLEST_ODDS)
-        return (hazards * _sums_from(-times, baseline) - events)[:, None]
+        return (hazards * _sums_from(-times, baseline) - events).mT
 
 
 def _events(targets: Array) -> Array:
-    return namespace(targets).astype(targets[:, 0] > 0, targets.dtype)
+    return namespace(targets).astype(targets.mT > 0, targets.dtype)
 
 
 def _sums_from(times: Array, values: Array) -> Array:

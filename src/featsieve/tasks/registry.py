@@ -11,7 +11,7 @@ from featsieve.tasks.inference import infer_task
 from featsieve.tasks.multilabel import Labels
 from featsieve.tasks.regression import Quantities
 from featsieve.tasks.survival import Survival
-from featsieve.tasks.target import Target, Task
+from featsieve.tasks.target import Target, Task, checked_rows
 from featsieve.tasks.unsupervised import Unsupervised
 
 TASKS: dict[Task, type[Target]] = {
@@ -39,10 +39,28 @@ def needs_target(task: Task | None) -> bool:
 
 
 def target_of(
-    y: Any, task: Task | None, n_rows: int, model_classes: HostArray | None = None
+    y: Any,
+    task: Task | None,
+    n_rows: int,
+    model_classes: HostArray | None = None,
+    *,
+    event: int | None = None,
+    at_time: float | None = None,
+    scored: bool = False,
 ) -> Target:
-    """The checked target. Without a task, y decides."""
+    """The checked target, unless y is one already. Without a task, y decides.
+
+    Rows that are only `scored` by a fitted model need not have been followed up to `at_time`.
+    """
+    if isinstance(y, Target):
+        return y
     y = on_host(y)
+    if event is not None or at_time is not None:
+        if task not in (None, Survival.task):
+            option = parameter("at_time" if event is None else "event")
+            raise ValueError(f"{option} is for survival, and the task is {task}.")
+        survival = Survival.of(checked_rows(y, n_rows), event, at_time)
+        return survival if scored or at_time is None else survival.at(at_time)
     if task is None and has_levels(y, task):
         raise ValueError(
             "Only Sieve, select_markers and run_study take several columns of classes. Here, give "

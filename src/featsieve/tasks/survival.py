@@ -1,6 +1,8 @@
-"""Right-censored times as a target."""
+"""Right-censored times as a target, with any events that compete with the one of interest."""
 
+import re
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -9,18 +11,35 @@ from numpy.lib.recfunctions import structured_to_unstructured
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier, is_regressor
 
-from featsieve.engine.arrays import HostArray
+from featsieve.engine.arrays import HostArray, slices
+from featsieve.engine.design import Design
 from featsieve.engine.losses import Cox
 from featsieve.engine.ridge import SummedLoss
-from featsieve.tasks.measures import Assessment, Forecasts, Measure
-from featsieve.tasks.prognosis import at_higher_risk, cox_fit
+from featsieve.messages import listed, parameter, quoted
+from featsieve.tasks.cox import RiskSets, cox_slopes
+from featsieve.tasks.horizon import round_time
+from featsieve.tasks.measures import Assessment, Forecasts
+from featsieve.tasks.prognosis import Prognosis, at_higher_risk
 from featsieve.tasks.regression import finite_numbers
 from featsieve.tasks.scores import ScoreSums, concordant_pairs
-from featsieve.tasks.target import Effect, Formula, SampleOrder, Supervision, Target, Words
+from featsieve.tasks.target import (
+    Effect,
+    Formula,
+    SampleOrder,
+    Supervision,
+    Target,
+    Words,
+    target_names_of,
+)
+
+MOST_CODES = 10  # in a column that says how each time ended
+CENSORING = re.compile(r"censor|cnsr|(?<![a-z])cens(?![a-z])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Survival(Target):
+    """The outputs are log hazards: of the event, and of all competing events if there are any."""
+
     task = "survival"
     words = Words(
         score="Concordance is how often, of two samples, the one with the higher predicted risk "
@@ -40,49 +59,81 @@ class Survival(Target):
     denoise = True  # one censored time says little of a patient's risk
 
     times: HostArray
-    events: HostArray  # False where the time is only a lower bound
-    # Of a fitted model: times, and under them the cumulative hazard at a log hazard of 0.
+    events: HostArray  # True where the time ended in the event of interest
+    # Of a fitted model: times, and under them each output's cumulative hazard at a log hazard of 0.
     baseline: HostArray | None = None
+    at_time: float | None = None  # the horizon, by which risks are predicted and checked
+    event: int | None = None  # the code of the event of interest, if the user named it
+    competing: HostArray | None = None  # True where another event ended the time
 
     @classmethod
-    def of(cls, y: ArrayLike) -> Self:
-        """From a column of times and a column of 0 and 1, in either order."""
-        cells = np.asarray(y)
-        values = finite_numbers(structured_to_unstructured(cells) if cells.dtype.names else cells)
-        if (flag := event_column(values)) is None:
-            raise ValueError(
-                "A survival target needs two columns: the time, 0 or more, and the event, "
-                "1 where it happened and 0 where the time is censored."
-            )
-        if values[:, flag].sum() < 2:
-            raise ValueError("A survival target needs two or more events.")
-        return cls(values[:, 1 - flag], values[:, flag] == 1)
+    def of(cls, y: ArrayLike, event: int | None = None, at_time: float | None = None) -> Self:
+        """From a column of times and a column of codes, in either order.
+
+        0 means censored, unless it is the `event`: then every other code does.
+        """
+        times, codes = _times_and_codes(y, event)
+        events = codes == (1 if event is None else event)
+        if events.sum() < 2 or not times.any():
+            raise ValueError("A survival target needs two or more events, and a time above 0.")
+        if at_time is None:  # most samples are followed so long, and a fair share of events are in
+            at_time = round_time(max(np.median(times), np.median(times[events])) or times.max())
+        competing = (codes != 0) & ~events & (event != 0)
+        kept = _checked_horizon(at_time), None if event is None else int(event)
+        return cls(times, events, None, *kept, competing if competing.any() else None)
+
+    def options(self) -> dict[str, Any]:
+        return {"event": self.event, "at_time": self.at_time}
+
+    def at(self, time: float) -> Self:
+        """With this horizon, which must lie within the follow-up that a model learns from."""
+        self._check_within_follow_up(np.array(_checked_horizon(time)))
+        return replace(self, at_time=float(time))
 
     def __len__(self) -> int:
         return len(self.times)
 
     def of_rows(self, rows: HostArray) -> Self:
-        return type(self)(self.times[rows], self.events[rows])
+        competing = None if self.competing is None else self.competing[rows]
+        return replace(self, times=self.times[rows], events=self.events[rows], competing=competing)
+
+    def of_interest(self) -> Self:
+        """With the competing events as censored, as they are for the event's own hazard."""
+        return replace(self, competing=None)
+
+    def for_selection(
+        self, design: Design, candidates: HostArray, rng: np.random.Generator
+    ) -> Self:
+        return self.of_interest()
 
     def plain(self) -> HostArray:
-        """In the form that scikit-survival's estimators take."""
+        """In the form that scikit-survival's estimators take, which knows one kind of event."""
         y = np.empty(len(self), dtype=[("event", bool), ("time", float)])
         y["event"], y["time"] = self.events, self.times
         return y
 
     def supervision(self) -> Supervision:
-        ranks = np.unique(self.times, return_inverse=True)[1] + 1.0
-        return Supervision.by_row(Cox(), np.where(self.events, ranks, -ranks)[:, None])
+        ranks = np.unique(self.times, return_inverse=True)[1][:, None] + 1.0
+        return Supervision.by_row(Cox(), np.where(self._causes.T, ranks, -ranks))
 
     def summed_loss(self, weights: HostArray) -> SummedLoss:
         """A row's weight also counts in the risk sets of the others."""
-        loss, wanted = Cox(weights), self.supervision().outputs
-        return lambda found: (float(loss.values(found, wanted).sum()), loss.gradient(found, wanted))
+        causes = [RiskSets(self.times, events, weights) for events in self._causes]
+
+        def loss(outputs: HostArray) -> tuple[float, HostArray]:
+            parts = [sets.loss(outputs[:, [j]]) for j, sets in enumerate(causes)]
+            return sum(value for value, _ in parts), np.hstack([slopes for _, slopes in parts])
+
+        return loss
 
     def as_fitted(self, outputs: HostArray, weights: HostArray) -> Self:
-        times, hazard = self._cumulative_hazard(weights, weights * np.exp(outputs[:, 0]))
-        steps = (np.diff(hazard, prepend=0) > 0) | (times == times[-1])
-        return replace(self.of_rows(np.arange(0)), baseline=np.array([times, hazard])[:, steps])
+        times, hazards = np.union1d(self.times[self._causes.any(axis=0)], self.times.max()), []
+        for j, events in enumerate(self._causes):
+            sets = RiskSets(self.times, events, weights)
+            sums = np.append(0, np.cumsum(sets.hazard_steps(outputs[:, [j]])))
+            hazards.append(sums[np.searchsorted(self.times[sets.failed], times, "right")])
+        baseline = np.array([times, *hazards])
+        return replace(self.of_interest().of_rows(np.arange(0)), baseline=baseline)
 
     def threshold(self) -> float | None:
         """The mean log hazard of the training samples, which divides the two risk groups."""
@@ -92,6 +143,14 @@ class Survival(Target):
         return "A sample is at higher risk if its log hazard is above 0, the training average."
 
     def formula(self) -> Formula:
+        if self._n_outputs > 1:
+            return Formula(
+                "Each sum is a log hazard. At each time in the baseline table, a cause's hazard is "
+                "its step in cumulative hazard times exp(its sum). Of those still free of any "
+                "event, a share 1 - exp(-both hazards) then has one, divided between the causes "
+                "as their hazards are. The risk adds up the part of the event of interest.",
+                "hazard ratio",
+            )
         return Formula(
             "The sum is the log hazard. The chance of being event-free at a time is "
             "exp(-H exp(sum)), where H is the cumulative hazard by then.",
@@ -101,21 +160,47 @@ class Survival(Target):
     def baseline_table(self) -> pd.DataFrame | None:
         if self.baseline is None:
             return None
-        return pd.DataFrame(self.baseline.T, columns=["time", "cumulative_hazard"])
+        headings = ["time", "cumulative_hazard", "cumulative_competing_hazard"]
+        return pd.DataFrame(self.baseline.T, columns=headings[: len(self.baseline)])
 
     def event_free(self, outputs: HostArray, times: HostArray) -> HostArray:
+        """Free of the competing events too."""
+        hazards = self._cumulative_hazards()
+        self._check_within_follow_up(times)
+        return np.exp(-np.exp(outputs) @ hazards[:, self._steps_by(times)])
+
+    def risk(self, outputs: HostArray, times: HostArray) -> HostArray:
+        """Of a fitted model: each row's cumulative incidence of the event by each time."""
+        hazards, steps = self._cumulative_hazards(), self._steps_by(times)
+        if len(hazards) == 1:
+            return -np.expm1(-np.exp(outputs) * hazards[:, steps])
+        hazards, risks = hazards[:, : steps.max() + 1], np.zeros((len(outputs), len(times)))
+        for rows in slices(len(outputs), hazards.shape[1]):
+            ratios, rises = np.exp(outputs[rows]), np.diff(hazards, prepend=0)
+            ending = np.diff(-np.expm1(-ratios @ hazards), prepend=0)
+            own = ratios[:, :1] * rises[0] / np.maximum(ratios @ rises, 1e-300)
+            risks[rows] = np.cumsum(ending * own, axis=1)[:, steps]
+        return risks
+
+    def _cumulative_hazards(self) -> HostArray:
+        """For each output, after none of the baseline's times, after one, and so on."""
         if self.baseline is None:
             raise ValueError("This model was saved without its baseline hazard. Fit it again.")
-        steps, hazard = self.baseline
-        if not (times >= 0).all() or times.max() > steps[-1]:
+        return np.pad(self.baseline[1:], [(0, 0), (1, 0)])
+
+    def _steps_by(self, times: HostArray) -> HostArray:
+        assert self.baseline is not None
+        return np.searchsorted(self.baseline[0], times, side="right")
+
+    def _check_within_follow_up(self, times: HostArray) -> None:
+        last = (self.times if self.baseline is None else self.baseline[0]).max(initial=0)
+        if not (times >= 0).all() or times.max() > last:
             raise ValueError(
-                f"A time must lie within the follow-up of the training samples, 0 to {steps[-1]:g}."
+                f"A time must lie within the follow-up of the training samples, 0 to {last:g}."
             )
-        reached = np.append(0, hazard)[np.searchsorted(steps, times, side="right")]
-        return np.exp(-np.exp(outputs) * reached)
 
     def decode(self, outputs: HostArray) -> HostArray:
-        return outputs
+        return outputs[:, :1]
 
     @classmethod
     def accepts(cls, estimator: Any) -> bool:
@@ -123,48 +208,67 @@ class Survival(Target):
 
     @classmethod
     def prediction_table(cls, estimator: Any, X: Any, target_names: list[str]) -> pd.DataFrame:
-        return pd.DataFrame({"log hazard": estimator.predict(X)})
+        table = pd.DataFrame({"log hazard": estimator.predict(X)})
+        decoder = getattr(estimator, "decoder", None)
+        if decoder is not None and decoder.at_time is not None:
+            table["risk"] = decoder.risk(estimator.outputs(X), np.array([decoder.at_time]))[:, 0]
+        return table
 
     def metrics(self, predictions: HostArray) -> dict[str, ScoreSums]:
         return {"concordance": concordant_pairs(self.times, self.events, predictions[:, 0])}
 
-    def assessment(self, forecasts: Forecasts) -> Assessment:
+    def prognosis(self, forecasts: Forecasts) -> Prognosis:
         """Of each sample's first prediction, since a risk set cannot hold a sample twice."""
-        firsts = forecasts.first_times()
-        once, higher = forecasts.of_rows(firsts), at_higher_risk(forecasts)[firsts]
-        times, events = self.times[firsts], self.events[firsts]
-        ratio = np.exp(once.around(*cox_fit(times, events, higher.astype(float))))
-        measures = [Measure("hazard ratio", "higher against lower risk", *ratio.tolist())]
-        if None not in forecasts.thresholds.values():  # or the risks need not be log hazards
-            fit = cox_fit(times, events, once.column("log hazard").astype(float))
-            measures.append(Measure("calibration slope", "log hazard", *once.around(*fit)))
-        return Assessment(measures, [])
+        at_time = self.at_time or self.of(self.plain()).at_time
+        assert at_time is not None
+        competing, higher = self._causes[1:].sum(axis=0) > 0, at_higher_risk(forecasts)
+        every = Prognosis(self.times, self.events, competing, at_time, forecasts, higher)
+        return every.of_rows(forecasts.first_times())
+
+    def assessment(self, forecasts: Forecasts) -> Assessment:
+        return self.prognosis(forecasts).assessment()
+
+    def tuning_scores(self, outputs: HostArray, weights: HostArray) -> HostArray:
+        return Target.tuning_scores(self.of_interest(), outputs[:, :1], weights)
 
     def composition(self, target_names: list[str]) -> dict[str, float]:
-        events, time = int(self.events.sum()), float(np.median(self.times))
-        return {"samples": len(self), "events": events, "median time observed": time}
+        counts = dict(
+            zip(("events", "competing events"), self._causes.sum(1).tolist(), strict=False)
+        )
+        return {
+            "samples": len(self),
+            **counts,
+            "median time observed": float(np.median(self.times)),
+        }
 
     def effect(self) -> Effect:
-        return Effect("Hazard ratio", "is for one standard deviation of the feature, taken alone")
+        return Effect(
+            "Hazard ratio",
+            "is for one standard deviation of the feature, or for the higher of only two values "
+            "against the lower",
+        )
 
     def effect_sizes(self, values: HostArray) -> HostArray:
-        return np.exp([cox_fit(self.times, self.events, column).slope for column in values.T])
+        return np.exp(cox_slopes(RiskSets(self.times, self.events), values)[0])
+
+    def effects(self, values: HostArray) -> HostArray:
+        return Target.effects(self.of_interest(), values)
 
     def chance(self) -> dict[str, float]:
         return {"concordance": 0.5}
 
     def as_numbers(self) -> HostArray:
         """Each row's event less the hazard that it lived through: its martingale residual."""
-        times, hazard = self._cumulative_hazard(np.ones(len(self)), np.ones(len(self)))
-        return (self.events - hazard[np.searchsorted(times, self.times)])[:, None]
+        return -self.summed_loss(np.ones(len(self)))(np.zeros((len(self), self._n_outputs)))[1]
 
-    def _cumulative_hazard(
-        self, weights: HostArray, risks: HostArray
-    ) -> tuple[HostArray, HostArray]:
-        """The distinct times, and Breslow's estimate at each."""
-        times, ranks = np.unique(self.times, return_inverse=True)
-        at_risk = np.cumsum(np.bincount(ranks, risks)[::-1])[::-1]
-        return times, np.cumsum(np.bincount(ranks, weights * self.events) / at_risk)
+    @property
+    def _causes(self) -> HostArray:
+        """The events of each output, in a row."""
+        return np.array([self.events] if self.competing is None else [self.events, self.competing])
+
+    @property
+    def _n_outputs(self) -> int:
+        return len(self._causes) if self.baseline is None else len(self.baseline) - 1
 
     def strata(self) -> HostArray:
         # A handful of censored rows is no reason for fewer folds.
@@ -174,11 +278,12 @@ class Survival(Target):
         return 2.0 * self.events.sum()  # a pair takes an event and a later row
 
     def output_names(self, target_names: list[str]) -> list[Any]:
-        return ["hazard"]
+        return ["hazard", "competing hazard"][: self._n_outputs]
 
     def sample_order(self, values: HostArray, output_names: list[Any]) -> SampleOrder:
         rows = np.argsort(self.times)
         blocks = np.where(self.events[rows], "had the event", "was censored")
+        blocks = np.where(self._causes[1:, rows].any(axis=0), "had another event", blocks)
         return SampleOrder(rows, blocks, "samples, from the shortest time to the longest")
 
 
@@ -188,3 +293,47 @@ def event_column(values: HostArray) -> int | None:
         return None
     flags = np.flatnonzero(np.isin(values, (0, 1)).all(axis=0))
     return int(flags[0]) if len(flags) == 1 else None
+
+
+def _times_and_codes(y: Any, event: int | None) -> tuple[HostArray, HostArray]:
+    """Stops wherever it is in doubt which code is the event."""
+    cells = np.asarray(y)
+    values = finite_numbers(structured_to_unstructured(cells) if cells.dtype.names else cells)
+    flag = event_column(values)
+    if (column := _code_column(values) if flag is None else flag) is None:
+        raise ValueError(
+            "A survival target needs two columns: the time, 0 or more, and the event, "
+            "1 where it happened and 0 where the time is censored."
+        )
+    codes = np.unique(values[:, column]).astype(int).tolist()
+    heading = (cells.dtype.names or target_names_of(y))[column]
+    if event is None and CENSORING.search(heading):
+        raise ValueError(
+            f"The heading {quoted(heading)} leaves it open whether 1 marks an event or a censored "
+            f"time. Set {parameter('event', 1)} or {parameter('event', 0)}, whichever is the event."
+        )
+    if codes == [1, 2]:
+        raise ValueError(
+            "The events are coded 1 and 2, and none is 0. Code a censored time as 0. If both are "
+            f"events and no time is censored, recode 2 as 3 and set {parameter('event')}."
+        )
+    if (flag is None) if event is None else (event not in codes):
+        raise ValueError(
+            f"The events are coded {listed(codes)}, where 0 means censored. Set "
+            f"{parameter('event')} to the code of interest; the others compete with it."
+        )
+    return values[:, 1 - column], values[:, column]
+
+
+def _code_column(values: HostArray) -> int | None:
+    """Which of two columns has a few whole numbers, and fewer distinct ones than the other."""
+    if values.shape[1:] != (2,) or values.min() < 0:
+        return None
+    counts = [np.inf if (column % 1).any() else len(np.unique(column)) for column in values.T]
+    return int(np.argmin(counts)) if MOST_CODES >= min(counts) < max(counts) else None
+
+
+def _checked_horizon(time: Any) -> float:
+    if not isinstance(time, Real) or not 0 < float(time) < np.inf:
+        raise ValueError(f"{parameter('at_time')} must be one time above 0; got {time!r}.")
+    return float(time)

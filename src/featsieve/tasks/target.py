@@ -108,23 +108,17 @@ class Target(ABC):
     @classmethod
     def for_rows(cls, y: Any, n_rows: int, model_classes: HostArray | None = None) -> Self:
         """The target of a table with so many rows, to be learnt or to score a fitted model."""
-        if y is None:
-            raise ValueError(
-                "The fit requires y to be passed, but the target y is None. To select without a "
-                f"target, set {parameter('task', 'unsupervised')}."
-            )
-        y = y.toarray() if sparse.issparse(y) else y
-        length = len(np.atleast_1d(np.asarray(y)))
-        if length != n_rows:
-            raise ValueError(
-                f"X and y have inconsistent numbers of samples: {n_rows} and {length}."
-            )
+        y = checked_rows(y, n_rows)
         return cls.of(y) if model_classes is None else cls.for_model(y, model_classes)
 
     @classmethod
     def for_model(cls, y: ArrayLike, model_classes: HostArray) -> Self:
         """The target of new rows, for a model that predicts these classes."""
         return cls.of(y)
+
+    def options(self) -> dict[str, Any]:
+        """What `registry.target_of` needs besides y, to read other rows as it read these."""
+        return {}
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -144,6 +138,10 @@ class Target(ABC):
         self, design: Design, candidates: HostArray, rng: np.random.Generator
     ) -> "Target":
         """The target by which these columns of the design are ranked."""
+        return self
+
+    def of_interest(self) -> Self:
+        """Without any outputs that a predictor needs, but that no panel is chosen or judged by."""
         return self
 
     def for_prediction(self) -> Self:
@@ -320,10 +318,32 @@ class Target(ABC):
         return SampleOrder(rows, None, "samples, along the panel's main trend")
 
 
+def checked_rows(y: Any, n_rows: int) -> Any:
+    if y is None:
+        raise ValueError(
+            "The fit requires y to be passed, but the target y is None. To select without a "
+            f"target, set {parameter('task', 'unsupervised')}."
+        )
+    y = y.toarray() if sparse.issparse(y) else y
+    length = len(np.atleast_1d(np.asarray(y)))
+    if length != n_rows:
+        raise ValueError(f"X and y have inconsistent numbers of samples: {n_rows} and {length}.")
+    return y
+
+
 def unit_columns(columns: HostArray) -> HostArray:
     """Centred and of length 1, so that their products are correlations."""
     centred = columns - columns.mean(axis=0)
     return centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-12)
+
+
+def in_units_of_effect(columns: HostArray) -> HostArray:
+    """Centred, and in standard deviations; a column of only two values has them 1 apart."""
+    frame = pd.DataFrame(columns, dtype=float)
+    low, high = frame.min().to_numpy(), frame.max().to_numpy()
+    binary = ~((columns > low) & (columns < high)).any(axis=0)
+    units = np.where(binary, high - low, frame.std())
+    return (columns - frame.mean().to_numpy()) / np.where(units > 0, units, np.inf)
 
 
 def strongest(effects: HostArray) -> HostArray:
@@ -344,4 +364,4 @@ def target_names_of(y: Any) -> list[str]:
 
 
 def probability_table(probabilities: HostArray, names: Any) -> pd.DataFrame:
-    return pd.DataFrame(probabilities.round(4), columns=[f"P({name})" for name in names])
+    return pd.DataFrame(probabilities, columns=[f"P({name})" for name in names])

@@ -17,6 +17,7 @@ from featsieve.engine.scaling import Scaling
 from featsieve.model.prediction.covariates import Covariates
 from featsieve.model.storage.forms import (
     FLAG,
+    INTEGER,
     NUMBER,
     TEXT,
     Array,
@@ -243,9 +244,13 @@ TARGETS = {
         Labels, {"labels": Field("present", Array("b", None, "outputs")), "thresholds": THRESHOLDS}
     ),
     "survival": Record(
-        lambda baseline: Survival(np.empty(0), np.empty(0, dtype=bool), baseline),
-        {"baseline_hazard": Field("baseline", Nullable(Array("f", None, None)), default=None)},
-        lambda target, sizes: agree(sizes, "outputs", 1),
+        lambda **fitted: Survival(np.empty(0), np.empty(0, dtype=bool), **fitted),
+        {
+            "baseline_hazard": Field("baseline", Nullable(Array("f", None, None)), default=None),
+            "at_time": Field("at_time", Nullable(NUMBER), default=None),
+            "event": Field("event", Nullable(INTEGER), default=None),
+        },
+        lambda target, sizes: agree(sizes, "outputs", len(target.output_names([]))),
     ),
 }
 

@@ -1,0 +1,133 @@
+"""Tests of a score that was fixed before these samples were seen."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import orth
+from scipy.stats import norm, t
+
+from featsieve.engine.arrays import HostArray
+from featsieve.engine.losses import SquaredError
+from featsieve.engine.ridge import SummedLoss
+from featsieve.tasks.measures import TAIL, Interval
+from featsieve.tasks.scores import ordered_pairs
+from featsieve.tasks.target import Target, in_units_of_effect
+
+NEWTON_STEPS = 25
+LONGEST_STEP = 2.0  # in the outputs, for one standard deviation of an input
+NUDGE = 1e-5  # by which a gradient is differenced
+
+
+class Difference(NamedTuple):
+    value: float
+    low: float
+    high: float
+    p: float
+
+
+class AdjustedEffect(NamedTuple):
+    name: str  # "odds ratio", "hazard ratio" or "slope"
+    value: float  # NaN, like its interval, if no finite one fits best
+    low: float
+    high: float
+    p: float  # of the likelihood-ratio test
+
+
+class Likeliest(NamedTuple):
+    parameters: HostArray
+    loss: float
+    variances: HostArray  # NaN for a parameter that runs away, as it does between separated classes
+
+
+def auc_interval(present: HostArray, scores: HostArray) -> Interval:
+    """The area under the ROC curve, with DeLong's interval."""
+    area, error = _delong(present, _placements(present, scores))
+    low, high = np.clip(area + norm.isf(TAIL) * error * np.array([-1, 1]), 0, 1).tolist()
+    return area, low, high
+
+
+def auc_difference(present: HostArray, scores: HostArray, others: HostArray) -> Difference:
+    """The AUC of `scores` less that of `others` on the same samples, with DeLong's test."""
+    gain, error = _delong(present, _placements(present, scores) - _placements(present, others))
+    margin, p = norm.isf(TAIL) * error, 2 * norm.sf(abs(gain) / max(error, 1e-12))
+    return Difference(gain, gain - margin, gain + margin, float(p))
+
+
+def adjusted_effect(
+    target: Target,
+    score: HostArray,
+    given: HostArray | None = None,
+    subjects: HostArray | None = None,
+) -> AdjustedEffect:
+    """What a score adds to the `given` columns, in the regression that suits the target.
+
+    The effect is for one standard deviation, or for the higher of only two values against the
+    lower. Of two classes it is on the positive one. With more outputs than one, the score has a
+    column for each, and they share a slope. A subject's rows count as one sample between them.
+    """
+    target = target.of_interest()
+    supervision, classes = target.supervision(), target.as_classes()
+    scores = in_units_of_effect(np.reshape(score, (len(target), -1)))
+    if classes is not None and len(classes.labels) == 2:
+        scores = scores * np.eye(2)[classes.positive()]
+    weights = np.ones(len(target)) if subjects is None else 1 / np.bincount(subjects)[subjects]
+    loss, inputs = target.summed_loss(weights), basis(given, len(target))
+    without = likeliest(loss, inputs, np.zeros_like(scores))
+    fit = likeliest(loss, inputs, scores)
+    dispersion, freedom, unit = 1.0, np.inf, 1.0
+    if isinstance(supervision.loss, SquaredError):  # its likelihood has a variance to estimate
+        freedom = (weights.sum() - inputs.shape[1]) * scores.shape[1] - 1
+        dispersion = 2 * fit.loss / freedom
+        unit = np.mean(target.decode(np.ones(1)) - target.decode(np.zeros(1)))
+    p = 2 * t.sf(np.sqrt(max(2 * (without.loss - fit.loss), 0) / dispersion), freedom)
+    margin = t.isf(TAIL, freedom) * np.sqrt(dispersion * fit.variances[0])
+    adds = not np.allclose(inputs @ (inputs.T @ scores) / len(target), scores)
+    interval = (unit if adds else np.nan) * (fit.parameters[0] + margin * np.array([0, -1, 1]))
+    ratio = target.formula().ratio
+    value, low, high = (np.exp(interval) if ratio else interval).tolist()
+    return AdjustedEffect(ratio or "slope", value, low, high, float(p))
+
+
+def basis(columns: HostArray | None, n_rows: int) -> HostArray:
+    """Uncorrelated columns of mean square 1 that span these and a constant."""
+    given = np.empty((n_rows, 0)) if columns is None else np.reshape(columns, (n_rows, -1))
+    spanned = np.column_stack([np.ones(n_rows), in_units_of_effect(given)])
+    return orth(np.nan_to_num(spanned), rcond=1e-7) * np.sqrt(n_rows)
+
+
+def likeliest(loss: SummedLoss, inputs: HostArray, scores: HostArray) -> Likeliest:
+    """Newton's method for a slope on the scores, and then the inputs' weights for each output."""
+
+    def evaluated(parameters: HostArray) -> tuple[float, HostArray]:
+        weights = parameters[1:].reshape(inputs.shape[1], -1)
+        value, gradient = loss(parameters[0] * scores + inputs @ weights)
+        return value, np.append(np.vdot(scores, gradient), inputs.T @ gradient)
+
+    at = np.zeros(1 + inputs.shape[1] * scores.shape[1])
+    for _ in range(NEWTON_STEPS):
+        value, gradient = evaluated(at)
+        nudges = NUDGE * np.eye(len(at))
+        information = [evaluated(at + each)[1] - evaluated(at - each)[1] for each in nudges]
+        covariance = np.linalg.pinv(np.divide(information, 2 * NUDGE), 1e-8, hermitian=True)
+        step = covariance @ gradient
+        if step @ gradient < 1e-9:
+            break
+        step /= max(1, abs(step).max() / LONGEST_STEP)
+        while evaluated(at - step)[0] > value + 1e-9:
+            step /= 2
+        at -= step
+    variances = np.diag(covariance)
+    return Likeliest(at, value, np.where((variances > 0) & (variances < 1e3), variances, np.nan))
+
+
+def _placements(present: HostArray, scores: HostArray) -> HostArray:
+    """For each sample, the share of the other class that it stands on the right side of."""
+    by_row = ordered_pairs(present[:, None], np.asarray(scores, dtype=float)[:, None]).by_row
+    assert by_row is not None
+    return by_row[0][:, 0] / np.where(by_row[1][:, 0] > 0, by_row[1][:, 0], np.nan)
+
+
+def _delong(present: HostArray, placements: HostArray) -> tuple[float, float]:
+    sides = placements[present], placements[~present]
+    variance = sum(side.var(ddof=1) / len(side) if len(side) > 1 else np.nan for side in sides)
+    return float(placements.mean()), float(np.sqrt(variance))
