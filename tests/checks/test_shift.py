@@ -33,3 +33,11 @@ def test_recentring_undoes_a_shift_and_a_change_of_base(rng):
     assert abs(trained.recentring(moved).apply(moved) - new).max() < 0.5
     with pytest.raises(ValueError, match="10 or more"):
         trained.recentring(new[:3])
+
+
+def test_a_small_batch_is_told_what_shift_could_be_seen(rng):
+    y = np.arange(100) % 2
+    trained = TrainingCohort.of(cohort(rng, y, 1), y)
+    assert "only 1 sample, a shift from" in trained.too_few(1)
+    assert "a shift of under 1.2 standard" in trained.too_few(5)
+    assert trained.too_few(10) is None

@@ -20,7 +20,8 @@ from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import SomeColumns, SomeRows, Table, columns_of, dense
 from featsieve.messages import listed, parameter, quoted
-from featsieve.preprocessing.kinds import Kinds, Positions, is_control_probe, kinds_and_reasons
+from featsieve.preprocessing.assay import is_control_probe
+from featsieve.preprocessing.kinds import Kinds, Positions, kinds_and_reasons
 from featsieve.preprocessing.preprocessor import Preprocessor
 
 IDS, RESTATING = "numbers that identify subjects", "text that restates the target"

@@ -14,7 +14,7 @@ from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Table, dense, is_sparse, read
 from featsieve.messages import listed, quoted
-from featsieve.preprocessing.assay_kinds import FEWEST_FEATURES
+from featsieve.preprocessing.assay import FEWEST_FEATURES
 from featsieve.tasks.target import Target, unit_columns
 
 HANDLING = re.compile(  # how, where or when a sample was collected or measured

@@ -8,6 +8,7 @@ from scipy.optimize import nnls
 
 from featsieve.data.probes import spread
 from featsieve.engine.arrays import HostArray
+from featsieve.messages import counted
 
 MOST_ROWS = 5000
 TOLERATED = 0.7  # standard deviations within a class, as a root mean square over the panel
@@ -16,6 +17,7 @@ FENCE = 5  # standard deviations; an outlier counts as if it lay here
 FEWEST_TO_JUDGE, FEWEST_TO_RECENTRE = 4, 10  # samples
 MOVES = 3
 NAMED = 3
+RECENTRING_ASSUMES = "assumes that these samples have about the training mix of classes or outcomes"
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Recentring:
 class TrainingCohort:
     """A summary of the panel's columns in the training rows. It holds no single sample's values.
 
-    For an amount, the classes are ranges of it.
+    For a continuous target, the classes are ranges of it.
     """
 
     mean: HostArray
@@ -88,6 +90,21 @@ class TrainingCohort:
             f"of the training samples explains: {'; '.join(found)}."
         )
 
+    def too_few(self, size: int) -> str | None:
+        """A sentence if `problem` could not see a shift that matters in so few samples."""
+        if size >= FEWEST_TO_RECENTRE:
+            return None
+        least = np.sqrt(TOLERATED**2 + self._by_chance(max(size, 1)))
+        seen = (
+            f"a shift of under {least:.1f} standard deviations"
+            if size >= FEWEST_TO_JUDGE
+            else "a shift"
+        )
+        return (
+            f"With only {counted(size, 'sample')}, {seen} from the training samples cannot be "
+            "seen. The predictions assume that they were measured in the same way."
+        )
+
     def recentring(self, values: HostArray) -> Recentring:
         """Each column moved to its training mean, and all stretched alike to the training spread.
 
@@ -108,7 +125,7 @@ class TrainingCohort:
 
 
 def _moments(values: HostArray, default: HostArray | float = 0) -> tuple[HostArray, HostArray]:
-    """Each column's mean and standard deviation, without its gaps."""
+    """Each column's mean and standard deviation, without its missing values."""
     known = np.ma.masked_invalid(values)
     mean = np.where(known.count(axis=0), known.mean(axis=0).filled(0), default)
     return mean, known.std(axis=0).filled(0)

@@ -1,13 +1,10 @@
 """Whether an assay holds counts or intensities, judged on a sample of its detected features."""
 
-import re
-
 import numpy as np
 from scipy.stats import chi2
 
 from featsieve.engine.arrays import HostArray
 
-FEWEST_FEATURES = 10  # the total of fewer is no measure of depth
 NARROW, FEWEST_UNNAMED = 100, 20  # features
 WHOLE_SHARE = 0.25  # estimated counts are whole wherever the reads were unambiguous
 MOST_MISSING = 0.05
@@ -18,9 +15,6 @@ HIGHEST_SCORE = 200
 CLEAR_OF_ZERO, FEWEST_LEVELS = 4, 5  # standard deviations; different values
 MOST_STEADY, MOST_AT_CEILING = 0.1, 0.2  # shares of the features
 POISSON_DISPERSION = 1.3  # at most
-SEQUENCED = re.compile(
-    r"(?i)ENS[A-Z]*[GT]\d|(z?otu|asv|gene|g)[\W_]?\d|(\w{3}-)?mir-|[dkg]__|[\da-f]{32}"
-)
 
 
 def are_intensities(values: HostArray) -> bool:
@@ -39,31 +33,56 @@ def are_intensities(values: HostArray) -> bool:
     return bool(clear.sum() > needed)
 
 
-def are_counts(values: HostArray, means: HostArray, names: HostArray | None) -> bool:
+def are_counts(values: HostArray, means: HostArray, *, are_sequenced: bool) -> bool:
     """Whether these are, nearly for certain, sequencing counts that have not been normalised.
 
-    `means` and `names` are of all the assay's features. Genotypes, mutations, pixels, scores and
-    concentrations are not counts, though they be whole numbers.
+    `means` are of all the assay's features, whose names may say that they `are_sequenced`.
+    Genotypes, mutations, pixels, scores and concentrations are no counts, though they be whole.
     """
     positive = values[values > 0]
     whole = np.mean(positive == np.round(positive))
     if whole < WHOLE_SHARE or np.isnan(values).mean() > MOST_MISSING:
         return False
-    if np.sort(means)[-3] < 1 or _are_bounded(values):  # in any library, some feature abounds
+    if _are_bounded(values):
         return False
     dispersions, freedom = _dispersions(values), max(len(values) - 1, 1)
-    if np.mean(dispersions < min(chi2.ppf(0.01, freedom) / freedom, 0.7)) > MOST_STEADY:
+    is_steady = dispersions < min(chi2.ppf(0.01, freedom) / freedom, 0.7)
+    usual = np.nanmean(values, axis=0)
+    if np.sum(is_steady[usual >= 1]) > max(MOST_STEADY * np.sum(usual >= 1), 1):
         return False  # counting has a noise of its own: the variance is at least the mean
-    if names is not None and np.mean([bool(SEQUENCED.match(str(n))) for n in names[:200]]) > 0.5:
+    if are_sequenced:
         return True
     if len(means) < FEWEST_UNNAMED:
         return False
-    if np.quantile(dispersions, 0.75) < POISSON_DISPERSION:
-        return True
-    low, high = np.quantile(means, [0.1, 0.9])
-    if len(means) > NARROW:  # genes and taxa are many, and some are far rarer than others
-        return bool(high > 2 * low or positive.max() > HIGHEST_SCORE or (values == 0).mean() > 0.1)
-    return bool(whole == 1 and len(values) <= len(means) and positive.max() > HIGHEST_SCORE)
+    is_poisson = np.median(dispersions) < POISSON_DISPERSION
+    noise, error = (1, 0) if is_poisson else _counting_noise(dispersions, usual)
+    if noise < 0.4 and noise + error < 1:
+        return False
+    is_counted = noise > 0.6 and noise - error > 0.2
+    is_no_score = np.quantile(means, 0.9) > HIGHEST_SCORE or np.mean(values == 0) > 0.1
+    if len(means) > NARROW:
+        return bool(is_counted or is_no_score)
+    is_short = len(values) <= len(means) and whole == 1
+    return bool((is_short and is_no_score) or (is_counted and _share_a_depth(values)))
+
+
+def _counting_noise(dispersions: HostArray, means: HostArray) -> tuple[float, float]:
+    """c and its error, in variance = c * mean + spread * mean ** 2. It is 1 for counts and 0 for
+    rounded measurements. Only features with low means can tell, and without them it is near 1/2.
+    """
+    is_high = means >= np.median(means)
+    spread = max(np.median((dispersions[is_high] - 0.5) / means[is_high]), 0)
+    excess = (dispersions - spread * means)[~is_high & (spread * means < 3)]
+    if len(excess) < 3:
+        return 0.5, np.inf
+    return excess.mean(), 2 * excess.std(ddof=1) / len(excess) ** 0.5
+
+
+def _share_a_depth(values: HostArray) -> bool:
+    """Whether the samples' totals vary more than independent features would make them."""
+    values = np.nan_to_num(values)
+    scaled = values / (values.mean(axis=0) + values.mean() / 10)
+    return bool(scaled.sum(axis=1).var() > 1.5 * scaled.var(axis=0).sum())
 
 
 def _dispersions(values: HostArray) -> HostArray:
