@@ -275,3 +275,19 @@ def test_features_that_a_file_lacks_can_be_zeros(read, table):
 def test_only_names_what_is_missing(read, table):
     with pytest.raises(ValueError, match="lacks 2 of the 3 features needed: TP53, MYC"):
         read(table, target=None, only=["TP53", "g1", "MYC"])
+
+
+@pytest.mark.parametrize("name", ["HLA-DOB", "HLA.DOB", "HLA_DOB"])
+def test_a_gene_is_no_date_of_birth(read, table, rng, name):
+    table = table.assign(
+        **{name: rng.integers(20, 90_000, 60), "DOB": rng.integers(9000, 30_000, 60)}
+    )
+    assert read(table).left_out == {"dates": ["DOB"]}
+
+
+def test_versions_are_text_and_patterns_exclude_stray_text(read, table):
+    table = table.assign(about_numpy="1.26.4")
+    assert read(table).left_out == {"text": ["about_numpy"]}
+    data = read(table.assign(about_size=["big", *range(0, 590, 10)]), exclude=["about_*"])
+    assert data.left_out == {"excluded": ["about_numpy", "about_size"]}
+    assert not any("no feature" in note for note in data.notes)

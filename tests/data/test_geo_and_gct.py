@@ -59,3 +59,8 @@ def test_a_cls_file_that_reads_two_ways_stops_the_run(save, labels):
     gct = save("#1.2\n2\t3\nName\tDescription\ta\tb\tc\ng\tna\t1\t2\t3\nh\tna\t4\t5\t6\n")
     with pytest.raises(ValueError, match=r"'normal' to GenePattern.*'tumor' to GSEA"):
         read_dataset(gct, labels=save(f"3 2 1\n# tumor normal\n{labels}\n", "data.cls"))
+
+
+def test_na_is_no_class(read):
+    text = "#1.3\n2 3 0 1\nid a b c\ndiagnosis w na x\ng 1 2 3\nh 5 3 1\n".replace(" ", "\t")
+    assert list(read(text).y) == ["w", "x"]

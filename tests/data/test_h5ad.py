@@ -143,3 +143,11 @@ def test_second_names_and_assays(tmp_path, counts, index, columns, aliases, assa
     assert list(data.feature_names) == index.split()
     np.testing.assert_array_equal(data.aliases, aliases)
     np.testing.assert_array_equal(data.assays, assays)
+
+
+def test_an_index_of_nullable_strings_without_columns(write):
+    path = write()
+    with h5py.File(path, "a") as file, anndata.settings.override(allow_write_nullable_strings=True):
+        del file["var/_index"]
+        anndata.io.write_elem(file["var"], "_index", pd.array(list("vwxyz"), "string"))
+    assert list(read_dataset(path).feature_names) == list("vwxyz")

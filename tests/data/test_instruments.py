@@ -81,8 +81,10 @@ def test_of_several_blocks_the_intensities_are_taken(
 
 def test_other_blocks_are_asked_about(read, levels, sheet, assert_is_levels):
     text = blocks(levels, "{}_count", "{}_fpkm").to_csv()
-    with pytest.raises(ValueError, match=r"several names: 'S1_fpkm', 'S1_count'.*`block`"):
+    with pytest.raises(ValueError, match=r"several columns: 'S1_fpkm', 'S1_count'.*`block`"):
         read(text, labels=sheet)
+    with pytest.raises(ValueError, match="several columns"):
+        read(text, target=None)
     assert_is_levels(read(text, labels=sheet, block="count"))
 
 

@@ -35,3 +35,17 @@ def test_a_repeated_feature_is_found_by_its_occurrence(read, header, number):
 def test_a_sample_is_not_given_the_label_of_its_opposite(read, save):
     labels = save("id,diagnosis\nm1-,w\nb,x\nc,w\n", "sheet.csv")
     assert list(read("gene,m1+,b,c\ng,1,3,4\nh,5,7,9\n", labels=labels).sample_ids) == ["b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "names", "position"),
+    [
+        ("ENSG01.13", ["ENSG02.13", "ENSG01.14"], 1),
+        ("ENSMUST01.2", ["ENSMUST01"], 0),
+        ("NM_01", ["NM_01.6"], 0),
+        ("ENSG01.13", ["ENSG01.12", "ENSG01.14"], -1),
+        ("AL01.1", ["AL01.2"], -1),
+    ],
+)
+def test_an_accession_matches_in_another_version(wanted, names, position):
+    assert matched_features([wanted], names).tolist() == [position]

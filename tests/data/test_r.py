@@ -69,3 +69,41 @@ def test_a_tibble():
 def test_what_cannot_be_read_gets_one_message(name, message):
     with pytest.raises(ValueError, match=message):
         read_dataset(FILES / name)
+
+
+@pytest.mark.parametrize("name", ["experiment.rda", "ranged.rds", "eset.rds", "phyloseq.rds"])
+def test_bioconductor_objects_bring_their_tables(name):
+    data = read_dataset(FILES / name, target="status")
+    values = data.X.toarray() if name == "ranged.rds" else data.X
+    np.testing.assert_array_equal(values, np.nan_to_num(COUNTS) if name == "ranged.rds" else COUNTS)
+    assert (list(data.feature_names), list(data.aliases)) == (GENES, ["a", "b", "c"])
+    assert (list(data.sample_ids), list(data.y)) == (["s1", "s2", "s3", "s4"], STATUS)
+
+
+def test_another_assay_can_be_chosen():
+    data = read_dataset(FILES / "experiment.rda", layer="logged")
+    np.testing.assert_allclose(data.X, np.log1p(COUNTS))
+    again = read_dataset(FILES / "experiment.rda", usual_layout=data.layout)
+    np.testing.assert_array_equal(again.X, data.X)
+
+
+@pytest.mark.parametrize("target", ["class", "study$class", "kind"])
+def test_labels_with_names_follow_them(target):
+    data = read_dataset(FILES / "named.rda", target=target)
+    np.testing.assert_array_equal(data.X, COUNTS)
+    assert list(data.y) == STATUS
+
+
+def test_labels_with_other_names():
+    data = read_dataset(FILES / "named.rda", target="dose")
+    assert dict(zip(data.sample_ids, data.y, strict=True)) == {"s1": 1, "s3": 3, "s4": 4}
+    with pytest.raises(ValueError, match=r"names of 'other'.*unname"):
+        read_dataset(FILES / "named.rda", target="other")
+    with pytest.raises(ValueError, match=r"study\$class"):
+        read_dataset(FILES / "named.rda", target="outcome")
+
+
+def test_a_data_frame_beside_its_labels():
+    data = read_dataset(FILES / "frame-and-labels.rds", target="class")
+    np.testing.assert_array_equal(data.X, COUNTS)
+    assert list(data.y) == STATUS

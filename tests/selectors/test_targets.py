@@ -4,7 +4,9 @@ import pytest
 from planted import interacting, modules, planted
 
 from featsieve import Sieve
-from featsieve.tasks.inference import infer_task, is_classes
+from featsieve.tasks.classification import Classes
+from featsieve.tasks.hierarchy import coarser_levels
+from featsieve.tasks.inference import infer_task, is_classes, notes_on_inference
 
 
 @pytest.mark.parametrize("kind", ["regression", "outputs", "multilabel", "survival"])
@@ -49,6 +51,7 @@ RNG = np.random.default_rng(0)
         (np.append(np.arange(700) % 7, 7), "classification"),
         (pd.Series(RNG.integers(20, 80, 300), dtype="category"), "classification"),
         (np.repeat(np.arange(9), [700, 480, 470, 340, 280, 160, 140, 32, 4]), "classification"),
+        (np.repeat(np.arange(1, 9), [30, 90, 20, 60, 40, 5, 3, 4]), "classification"),
         (pd.Series(["1.1", "1.10", "1.2"] * 4), "classification"),
         (pd.DataFrame({"dose": pd.Categorical(np.arange(40) / 8 // 0.5 / 3)}), "classification"),
         ([0.5, 1.5] * 3, "classification"),
@@ -71,7 +74,7 @@ def test_the_task_is_inferred(y, task):
     [
         RNG.integers(20, 80, 300),
         RNG.normal(50, 10, 3000).round(),
-        RNG.poisson(4, 500),
+        RNG.poisson(8, 500) * RNG.integers(1, 4, 500),
         np.repeat(RNG.choice(np.arange(20, 90), 40, replace=False), 3),
         interacting("survival", 50, 3)[1],
         None,
@@ -103,3 +106,17 @@ def test_an_unclear_target_asks_for_the_task(rng, y):
 def test_a_target_that_does_not_suit_is_refused(settings, y, message):
     with pytest.raises(ValueError, match=message):
         Sieve(1, **settings).fit(planted(40)[0], y)
+
+
+def test_numbers_that_are_taken_for_classes_are_pointed_out():
+    assert "4 whole numbers are read as classes" in notes_on_inference(np.arange(40) % 4)[0]
+    for y in (np.arange(40) % 2, np.arange(40) / 7, list("abc") * 5, None):
+        assert not notes_on_inference(y)
+
+
+def test_a_misspelt_key_of_a_hierarchy_is_named():
+    classes = Classes.of(["CD4 T", "Monocyte", "B"] * 4)
+    with pytest.raises(ValueError, match=r"key 'Monocytes'.*class 'Monocyte'"):
+        coarser_levels({"CD4 T": "lymphoid", "Monocytes": "myeloid"}, classes)
+    levels = coarser_levels({"CD4 T": "lymphoid", "NK": "lymphoid"}, classes)
+    assert set(levels["parent"].labels) == {"lymphoid", "Monocyte", "B"}

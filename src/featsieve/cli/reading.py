@@ -46,7 +46,7 @@ class Reading:
     samples_in
         Whether each sample is a row or a column of the table.
     header_line
-        The line or spreadsheet row that holds the column names; 0 if there are none.
+        The line or row of the column names, which chooses one of several tables; 0 for none.
     sheet
         The sheet of a workbook.
     delimiter
@@ -58,7 +58,7 @@ class Reading:
     missing
         Another spelling of a missing value, such as ND. Can be repeated.
     layer
-        The layer of an .h5ad file to read, or "raw"; the matrix of a .mat or .npz file.
+        The layer of an .h5ad file to read, or "raw"; the matrix of an R, .mat or .npz file.
     on_disk
         Leave the matrix of an .h5ad file on disk. By default, when it is over 1 GB.
     """

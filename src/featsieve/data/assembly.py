@@ -10,6 +10,7 @@ from featsieve.data import features, labels, matrices
 from featsieve.data.conditions import Condition
 from featsieve.data.contents import Contents
 from featsieve.data.dataset import Dataset
+from featsieve.data.endpoints import as_endpoint
 from featsieve.data.names import find, plain, unknown
 from featsieve.data.request import Request
 from featsieve.data.spellings import NO_LABEL, UNKNOWN, texts
@@ -26,12 +27,8 @@ def assemble(contents: Contents, request: Request) -> Dataset:
     if request.only is None:
         features.check_names(contents, request)
         contents = features.without_excluded(contents, request)
-        if usual := request.usual_features:
-            contents, _ = features.spelled_as(
-                contents, usual, absent_as_zero=request.absent_as_zero
-            )
-    else:
-        contents = features.only(contents, request.only, absent_as_zero=request.absent_as_zero)
+    if request.only is not None or request.usual_features:
+        contents = features.as_expected(contents, request)
     if request.only is None and request.with_labels:
         contents = _setting_aside(contents, matrices.empty_rows(contents.values), "measurements")
     targets, target_notes = _targets(contents, request)
@@ -140,7 +137,8 @@ def _targets(contents: Contents, request: Request) -> tuple[pd.DataFrame, list[s
             if (found == label).any()
         ]
         targets[cells.name] = found
-    return with_undivided_classes(pd.DataFrame(targets, index=contents.descriptors.index)), notes
+    table = as_endpoint(pd.DataFrame(targets, contents.descriptors.index), contents.name_of, notes)
+    return with_undivided_classes(table), notes
 
 
 def _spellings_of_no_label(cells: pd.Series, contents: Contents, request: Request) -> set[str]:

@@ -35,6 +35,12 @@ class Contents:
     left_out: dict[str, list[str]] = field(default_factory=dict)
     notes: Sequence[str] = ()
 
+    @classmethod
+    def about(cls, samples: pd.DataFrame, **fields: Any) -> Self:
+        """Of a file that only describes its samples."""
+        no_values = np.empty((len(samples), 0))
+        return cls(values=no_values, feature_names=[], descriptors=samples, **fields)
+
     @property
     def sample_ids(self) -> list[str]:
         if self.id_column is None:

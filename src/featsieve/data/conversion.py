@@ -50,10 +50,10 @@ def is_out_of_core(X: Any) -> bool:
 
 def as_matrix(X: Any) -> Matrix:
     """Another library's table as one of NumPy, SciPy or pandas, or as rows on disk."""
-    if not type(X).__module__.startswith("polars") or hasattr(X, "dtype"):
+    if callable(getattr(type(X), "collect", None)):
+        raise ValueError("X is a LazyFrame, which holds no values yet. Give X.collect().")
+    if not hasattr(type(X), "get_columns"):  # polars
         return reopenable(on_host(X))
-    if not hasattr(X, "get_columns"):
-        raise ValueError("A polars LazyFrame holds no values yet. Give X.collect().")
     frame = pd.DataFrame({column.name: column.to_numpy() for column in X.get_columns()})
     declared = (name for name, dtype in X.schema.items() if str(dtype).startswith(("Cat", "Enum")))
     return frame.astype(dict.fromkeys(declared, "category"))

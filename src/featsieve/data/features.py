@@ -29,26 +29,26 @@ RESTATING = "text that restates the target"
 MOST_ABSENT = 0.9  # if a larger share of the features is absent, it is the wrong file
 
 
-def only(contents: Contents, wanted: Sequence[str], *, absent_as_zero: bool) -> Contents:
-    contents, columns = spelled_as(contents, wanted, absent_as_zero=absent_as_zero)
-    return replace(contents.with_features(columns), left_out={})
-
-
-def spelled_as(
-    contents: Contents, wanted: Sequence[str], *, absent_as_zero: bool
-) -> tuple[Contents, np.ndarray]:
-    """The contents with these features under these names, and their positions."""
+def as_expected(contents: Contents, request: Request) -> Contents:
+    """The contents with a model's features, under the model's names."""
+    wanted = request.expected
     columns = matched_by_either(wanted, contents.feature_names, contents.aliases)
     if absent := [name for name, column in zip(wanted, columns, strict=True) if column < 0]:
+        # A long table has no row for what was not seen in its samples, however few they are.
+        unlisted = contents.layout.get("absent_pairs") if len(absent) < len(wanted) else None
         could_be_zero = len(absent) <= MOST_ABSENT * len(wanted)
-        if not (absent_as_zero and could_be_zero):
+        if not unlisted and not (request.absent_as_zero and could_be_zero):
             raise _lacking(absent, len(wanted), could_be_zero=could_be_zero)
         columns[columns < 0] = len(contents.feature_names) + np.arange(len(absent))
-        contents = _with_zeros(contents, absent)
+        is_zero = request.absent_as_zero or unlisted == "zero"
+        contents = _with_absent(contents, absent, 0 if is_zero else np.nan)
     names, notes = renamed(contents.feature_names, wanted, columns)
     aliases = after_renaming(contents.feature_names, names, contents.aliases)
     notes = [*contents.notes, *notes]
-    return replace(contents, feature_names=names, aliases=aliases, notes=notes), columns
+    contents = replace(contents, feature_names=names, aliases=aliases, notes=notes)
+    return (
+        contents if request.only is None else replace(contents.with_features(columns), left_out={})
+    )
 
 
 def _lacking(absent: list[str], n_wanted: int, *, could_be_zero: bool) -> ValueError:
@@ -66,16 +66,18 @@ def _lacking(absent: list[str], n_wanted: int, *, could_be_zero: bool) -> ValueE
     return ValueError(message)
 
 
-def _with_zeros(contents: Contents, names: list[str]) -> Contents:
+def _with_absent(contents: Contents, names: list[str], value: float) -> Contents:
     def padded(facts: Sequence[Any], blank: object) -> list[Any]:
         return [*facts, *[blank] * len(names)] if len(facts) else []
 
     shape = contents.values.shape[0], len(names)
-    zeros = np.zeros(shape) if isinstance(contents.values, np.ndarray) else sparse.csr_array(shape)
-    note = f"Read {counted(len(names), 'feature')} that the file lacks as 0: {listed(names)}."
+    is_dense = isinstance(contents.values, np.ndarray)
+    added = np.full(shape, float(value)) if is_dense else sparse.csr_array(shape)
+    what = "0" if value == 0 else "missing"
+    note = f"Read {counted(len(names), 'feature')} that the file lacks as {what}: {listed(names)}."
     return replace(
         contents,
-        values=matrices.side_by_side([contents.values, zeros]),
+        values=matrices.side_by_side([contents.values, added]),
         feature_names=[*contents.feature_names, *names],
         aliases=padded(contents.aliases, ""),
         assays=padded(contents.assays, ""),
@@ -125,12 +127,12 @@ def _known_names(contents: Contents) -> list[str]:
 
 
 def _nowhere(names: Sequence[str], contents: Contents, known: list[str]) -> list[str]:
-    spellings = set(map(plain, [*known, *contents.aliases, *UNKNOWN]))
+    catalogue = Catalogue([*known, *contents.aliases, *UNKNOWN], None, None)
 
     def is_known(name: str) -> bool:
         assay, _, own_name = name.partition(":")
-        is_of_assay = assay in contents.assays and plain(own_name) in spellings
-        return is_of_assay or plain(name) in spellings
+        is_of_assay = assay in contents.assays and catalogue.named(own_name)
+        return bool(is_of_assay or catalogue.named(name) or catalogue.described(name))
 
     return [name for name in names if not is_known(name)]
 

@@ -20,15 +20,7 @@ MARK = re.compile(r"[\W_]")
 GLUED = re.compile(r"(?<=[^\W_])(?=Aligned|ReadsPerGene)")  # STAR adds these to a sample's name
 MOST_WORDS = 30  # any more are prose
 NAMES_PROBED = 500
-# The headings of a block of intensities, from the one most fit to compare between samples.
-INTENSITIES = (
-    "LFQ intensity",
-    "reporter intensity corrected",
-    "abundances (normalized)",
-    "intensity",
-    "abundance",
-    "quantity",
-)
+FEWEST_REPEATED_IDS = 10  # any fewer could be classes
 
 
 @dataclass(frozen=True)
@@ -56,8 +48,7 @@ def best_match(sheet: pd.DataFrame, names: Sequence[str], request: Request) -> M
     if 2 * whole[0].size >= min(len(sheet), len(names)):
         return _only_one(whole)
     partial = [_partial(key, cells, names) for key, cells in columns.items() if _are_ids(cells)]
-    best = _only_one(_largest([*whole, *(m for m in partial if m.size > whole[0].size)]))
-    return _one_name_a_row(best, names, columns[best.key], request) if best.is_partial else best
+    return _only_one(_largest([*whole, *(m for m in partial if m.size > whole[0].size)]))
 
 
 def listed_shares(sheet: pd.DataFrame, candidates: Sequence[Sequence[str]]) -> list[float]:
@@ -78,22 +69,9 @@ def listed_shares(sheet: pd.DataFrame, candidates: Sequence[Sequence[str]]) -> l
     return [sum(map(credit, probe)) / max(len(probe), 1) for probe in probes]
 
 
-def block_of(headings: Sequence[str], asked: str | None) -> list[int]:
-    """The positions of the block that was asked for, or else of the intensities, if any."""
-    headings = [plain(heading) for heading in headings]
-    for words in map(plain, [asked] if asked else INTENSITIES):
-        starting = [j for j, heading in enumerate(headings) if heading.startswith(words)]
-        block = starting or [j for j, heading in enumerate(headings) if words in heading]
-        if len(block) > 1:
-            return block
-    if asked:
-        raise ValueError(f"No block of columns is headed {quoted(asked)}.")
-    return []
-
-
 def _are_ids(cells: list[str]) -> bool:
     filled = list(filter(None, cells))
-    return len(set(filled)) > len(filled) / 2
+    return len(set(filled)) > min(len(filled) / 2, FEWEST_REPEATED_IDS)
 
 
 def _largest(matches: list[Match]) -> list[Match]:
@@ -153,26 +131,17 @@ def _parts(name: str) -> Iterator[str]:
                 yield name[first.start() : last.end()]
 
 
-def _one_name_a_row(match: Match, names: Sequence[str], ids: list[str], request: Request) -> Match:
-    found = np.flatnonzero(match.rows >= 0)
-    if len(found) == match.size:
+def one_name_a_row(match: Match, names: Sequence[str], block: str | None) -> Match:
+    """Of several names that hold one id, those with the words of `block`."""
+    if not match.is_partial or np.count_nonzero(match.rows >= 0) == match.size:
         return match
-    headings = [_without(names[j], ids[match.rows[j]]) for j in found.tolist()]
-    block = found[block_of(headings, request.block)]
-    found = block if len(block) else found
-    row, count = Counter(match.rows[found].tolist()).most_common(1)[0]
-    if count > 1:
-        rivals = listed((quoted(names[j]) for j in found.tolist() if match.rows[j] == row), 4)
-        raise ValueError(
-            f"The id {quoted(ids[row])} stands in several names: {rivals}. Give the words that "
-            f"the right ones share as {parameter('block')}, or list the whole names in the "
-            "sample sheet."
-        )
-    rows = np.full(len(names), -1)
-    rows[found] = match.rows[found]
+    rows = np.where([plain(block or "") in plain(name) for name in names], match.rows, -1)
+    for row, count in Counter(rows[rows >= 0].tolist()).most_common(1):
+        if count > 1:
+            rivals = listed((quoted(names[j]) for j in np.flatnonzero(rows == row).tolist()), 4)
+            raise ValueError(
+                f"One id of the sample sheet stands in several names: {rivals}. Give the words "
+                f"that the right ones share as {parameter('block')}, or list the whole names in "
+                "the sample sheet."
+            )
     return Match(match.key, rows, True)
-
-
-def _without(name: str, id_: str) -> str:
-    spelling = MARK.pattern.join(map(re.escape, MARK.split(id_)))
-    return re.sub(rf"(?i)(?<![^\W_]){spelling}(?![^\W_])", "", name)

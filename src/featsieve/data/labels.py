@@ -10,8 +10,8 @@ import pandas as pd
 from featsieve.data.numbers import as_numbers
 from featsieve.data.spellings import EXACT_BELOW, NO_NUMBER, as_text
 from featsieve.messages import listed, quoted
+from featsieve.tasks.inference import MOST_NUMBERED_CLASSES
 
-MOST_NUMBERED_CLASSES = 20
 CODES_FOR_NO_LABEL = (-9, -99, -999, -9999)
 GENOTYPE = re.compile(r"(([a-z])/?\2 ?)+", re.I)
 

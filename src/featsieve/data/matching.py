@@ -15,6 +15,7 @@ from featsieve.messages import counted, listed
 # Between two digits a separator stays, since 1-11 is not 11-1.
 SEPARATOR = re.compile(r"(?<!\d)\.|\.(?!\d)")
 ADDED_BY_R_OR_LOST_BY_EXCEL = re.compile(r"^x?0*(?=\d)")
+ACCESSION = re.compile(r"(ENS[A-Z]+\d+|[NX][MRP]_\d+)(\.\d+)?")  # of Ensembl or RefSeq
 NUMBERED_REPEAT = re.compile(r"(.+) \((\d+)\)")
 
 
@@ -35,9 +36,21 @@ def matched(wanted: Sequence[str], names: Sequence[str]) -> np.ndarray:
 
 
 def matched_features(wanted: Sequence[str], names: Sequence[str]) -> np.ndarray:
-    """As `matched`, and knowing that our `A (1)` and `A (2)` are R's and pandas' `A` and `A.1`."""
+    """As `matched`, and knowing that our `A (1)` and `A (2)` are R's and pandas' `A` and `A.1`.
+
+    An accession matches in another version, or in none, if it has no rival.
+    """
     present = set(names)
-    return matched([_as_others_number(name, present) for name in wanted], names)
+    columns = matched([_as_others_number(name, present) for name in wanted], names)
+    if (columns >= 0).all():
+        return columns
+    return np.where(columns >= 0, columns, matched(_unversioned(wanted), _unversioned(names)))
+
+
+def _unversioned(names: Sequence[str]) -> list[str]:
+    bare = [found[1] if (found := ACCESSION.fullmatch(name)) else "" for name in names]
+    counts = Counter(bare)
+    return [name if counts[name] == 1 else "" for name in bare]
 
 
 def require_features(wanted: Sequence[str], names: Sequence[str]) -> np.ndarray:

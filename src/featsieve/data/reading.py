@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
-from functools import reduce
+from functools import partial, reduce
 from os import PathLike
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from featsieve.data import assays, memory
@@ -64,9 +63,8 @@ def read_dataset(
     Parameters
     ----------
     path : path or sequence of paths
-        A table (delimited text, Excel, Parquet), .h5ad, 10x folder, GEO series matrix, GCT, .mat,
-        .npz, ARFF or svmlight file. "-" is standard input. Several files are assays on the
-        same samples, and are joined by sample id.
+        A file in any of the manual's formats. "-" is standard input. Several files are assays on
+        the same samples, and are joined by sample id.
     target : str or sequence of str, optional
         The column or columns of labels. By default the format's own, if it has any.
     labels : path or sequence of paths, optional
@@ -96,7 +94,8 @@ def read_dataset(
     samples_in : {"rows", "columns"}, optional
         By default the target, the sample sheet or `only` shows which.
     header_line : int, optional
-        The line of the column names, counted from 1; 0 if there are none.
+        The line of the column names, counted from 1; 0 if there are none. In a file of several
+        tables, it chooses one.
     sheet : str, optional
         The sheet of a workbook.
     delimiter, decimal : str, optional
@@ -106,7 +105,7 @@ def read_dataset(
     missing : sequence of str
         Further spellings of a missing value.
     layer : str, optional
-        The layer of an .h5ad file, or "raw"; the matrix of a .mat or .npz file.
+        The layer of an .h5ad file, or "raw"; the matrix of an R, .mat or .npz file.
     usual_layer : str, optional
         The layer to read if the file has it and `layer` names no other.
     usual_layout : dict, optional
@@ -165,7 +164,7 @@ def _labelled(paths: list[Path], labels: list[Path], request: Request) -> Conten
     if not labels:
         return _measurements(paths, None, request)
     sheets = [_sample_sheet(path, request) for path in labels]
-    samples = reduce(merged, (sheet.descriptors for sheet in sheets))
+    samples = reduce(partial(merged, request=request), (sheet.descriptors for sheet in sheets))
     contents = joined(
         _measurements(paths, samples, replace(request, has_sheet=True)), samples, request
     )
@@ -219,11 +218,7 @@ def _sample_sheet(path: Path, request: Request) -> Contents:
     )
     with _naming(f"the sample sheet {path}"):
         found = read_file(path, about_samples, as_sheet=True)
-    if isinstance(found, Contents):
-        return found
-    samples = sheet_of(found)
-    no_values = np.empty((len(samples), 0))
-    return Contents(values=no_values, feature_names=[], descriptors=samples, notes=found.notes)
+    return Contents.about(sheet_of(found), notes=found.notes) if isinstance(found, Grid) else found
 
 
 def _with_cls(path: Path, cls: Path, request: Request) -> Contents:

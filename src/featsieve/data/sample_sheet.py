@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from featsieve.data.contents import Contents
-from featsieve.data.ids import Match, best_match
-from featsieve.data.names import distinguished, plain
+from featsieve.data.ids import Match, best_match, one_name_a_row
+from featsieve.data.names import distinguished, find, plain
 from featsieve.data.request import Request
 from featsieve.data.spellings import ID_NAME, NO_LABEL, texts
 from featsieve.data.tables.grid import Grid
@@ -34,7 +34,7 @@ def _says_nothing(grid: Grid, column: int) -> bool:
     return bool(is_row_number) or not any(grid.text(column))
 
 
-def merged(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+def merged(first: pd.DataFrame, second: pd.DataFrame, request: Request) -> pd.DataFrame:
     """Two sheets as one: more samples under the same headings, or more columns, joined by id."""
     if set(first.columns) == set(second.columns):
         return pd.concat([first, second]).drop_duplicates(ignore_index=True)
@@ -45,10 +45,12 @@ def merged(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
             f"The sample sheets have no ids in common. One has the columns {listed(first)}, and "
             f"the other {listed(second)}."
         )
-    column, match, left, right = max(links, key=lambda link: np.sum(link[1].rows >= 0))
-    _require_agreement(right, match)
+    column, match, left, right = max(
+        links, key=lambda link: (np.sum(link[1].rows >= 0), not link[1].is_partial)
+    )
+    right = _agreed(right, match, request)
     added = right.drop(columns=match.key)
-    unused = right[~right.index.isin(match.rows)]
+    unused = right[~right[match.key].isin(right[match.key].iloc[match.rows[match.rows >= 0]])]
     sheet = combined(left, added.reindex(match.rows).reset_index(drop=True), texts(left[column]))
     if unused.empty:
         return sheet
@@ -101,22 +103,51 @@ def rows_in(sheet: pd.DataFrame, contents: Contents, request: Request) -> Match:
             f"holds them with {parameter('id_column')}, or give labels in the data's order as a "
             "CLS file."
         )
-    match = best_match(sheet, contents.sample_ids, request)
+    ids = contents.sample_ids
+    match = one_name_a_row(best_match(sheet, ids, request), ids, request.block)
     if not match.size:
         raise ValueError(
             "No column of the sample sheet holds the data's sample ids "
-            f"({listed(contents.sample_ids, 3)}); its {quoted(match.key)} has "
+            f"({listed(ids, 3)}); its {quoted(match.key)} has "
             f"{listed(sheet[match.key], 3)}. Make them agree, or say where they are with "
             f"{parameter('id_column')} or {parameter('samples_in')}."
         )
-    _require_agreement(sheet, match)
     return match
 
 
-def _require_agreement(sheet: pd.DataFrame, match: Match) -> None:
-    keys = pd.Index(texts(sheet[match.key]))  # NumPy's isin compares every pair of strings
-    if len(repeated := keys[keys.duplicated() & keys.isin(keys[match.rows[match.rows >= 0]])]):
-        raise ValueError(f"The sample sheet has rows that disagree for {listed(repeated)}.")
+def _agreed(sheet: pd.DataFrame, match: Match, request: Request) -> pd.DataFrame:
+    """The sheet with each sample's rows alike, less the unused columns in which they differ."""
+    keys = pd.Series(texts(sheet[match.key]))
+    counted_in = keys.duplicated(keep=False) & keys.isin(keys[match.rows[match.rows >= 0]])
+    if not counted_in.any():
+        return sheet
+
+    def named(names: Sequence[str]) -> list[str]:
+        return [sheet.columns[j] for name in names if (j := find(name, [*sheet])) is not None]
+
+    for condition in request.conditions:
+        for column in named([condition.column]):
+            met = pd.Series(condition.met_by(sheet[column]))
+            counted_in &= met | ~met.groupby(keys).transform("any")
+    cells = pd.DataFrame({name: texts(column) for name, column in sheet.items()})[counted_in]
+    cells = cells.map(plain).mask(cells.isin(NO_LABEL | set(request.missing)))
+    n_values = cells.groupby(keys).nunique()
+    if targets := named(request.targets):  # blanks and controls have no label, and go unused
+        n_values = n_values[n_values[targets].any(axis=1)]
+    differing = n_values.columns[(n_values > 1).any()]
+    for name in differing.intersection(named(request.descriptors)):
+        ids = listed(n_values.index[n_values[name] > 1])
+        raise ValueError(
+            f"The sample sheet has rows that disagree for {ids} in {quoted(name)}. Correct them, "
+            f"or choose among them with {parameter('where')}."
+        )
+
+    def first_filled(name: str) -> pd.Series:
+        filled = keys[cells[name].dropna().index].drop_duplicates()
+        rows = keys.map(pd.Series(filled.index, filled)).fillna(keys.index.to_series()).astype(int)
+        return sheet[name].iloc[rows].reset_index(drop=True)
+
+    return pd.DataFrame({name: first_filled(name) for name in sheet.columns.drop(differing)})
 
 
 def joined(contents: Contents, sheet: pd.DataFrame, request: Request) -> Contents:
@@ -124,7 +155,9 @@ def joined(contents: Contents, sheet: pd.DataFrame, request: Request) -> Content
     match, ids = rows_in(sheet, contents, request), contents.sample_ids
     keys = np.array(texts(sheet[match.key]), dtype=object)
     notes = _mismatches(ids, keys, match)
-    columns = sheet.reindex(match.rows).reset_index(drop=True)
+    columns = _agreed(sheet, match, request).reindex(match.rows).reset_index(drop=True)
+    if len(differing := sheet.columns.drop(columns.columns)):
+        notes.append(f"Left out, as they differ between a sample's rows: {listed(differing)}.")
     if match.key == contents.id_column:
         columns = columns.drop(columns=match.key)
     if match.is_partial:
@@ -132,7 +165,7 @@ def joined(contents: Contents, sheet: pd.DataFrame, request: Request) -> Content
         short = [id_ if row < 0 else min(id_, keys[row], key=len) for id_, row in pairs]
         descriptors = contents.descriptors.assign(**{str(contents.id_column): short})
         contents = replace(contents, descriptors=descriptors)
-    others = [name for name in sheet.columns if name != match.key]
+    others = [name for name in columns.columns if name != match.key]
     return replace(
         _with_columns(contents, columns),
         own_targets=others if len(others) == 1 else contents.own_targets,
@@ -164,7 +197,7 @@ def _mismatches(ids: list[str], keys: np.ndarray, match: Match) -> list[str]:
     pairs = list(zip(ids, match.rows.tolist(), strict=True))
     respelled = [(id_, keys[row]) for id_, row in pairs if row >= 0 and keys[row] != id_]
     unlisted = [id_ for id_, row in pairs if row < 0]
-    unused = [*np.delete(keys, match.rows[match.rows >= 0])]
+    unused = [*pd.Index(keys).difference(keys[match.rows[match.rows >= 0]].tolist(), sort=False)]
     found = [
         ("The sample sheet lacks {}: {}.", "sample", unlisted),
         ("No sample matches {} of the sample sheet: {}.", "row", unused),

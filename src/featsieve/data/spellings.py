@@ -10,15 +10,9 @@ import pandas as pd
 from featsieve.data.numbers import as_numbers
 
 NO_LABEL = frozenset(
-    {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "\\N", "?", "."}
-    | {
-        "[Not Available]",
-        "[Not Applicable]",
-        "[Not Evaluated]",
-        "[Unknown]",
-        "[Discrepancy]",
-        "'--",
-    }
+    {"", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "?", "."}
+    | {"[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]", "[Discrepancy]"}
+    | {"\\N", "'--"}
 )
 # No class to predict, in any letter case, though a feature or a covariate may have such a level.
 UNKNOWN = frozenset(
@@ -28,7 +22,8 @@ UNKNOWN = frozenset(
 )
 # These can name a class, as in "+" and "-", but never a number.
 NO_NUMBER = frozenset(
-    [*map(str.lower, NO_LABEL), *UNKNOWN, "none", "filtered", "-", "--", "\u2013", "\u2014"]
+    {*map(str.lower, NO_LABEL), *UNKNOWN, "none", "-", "--", "\u2013", "\u2014"}
+    | {"filtered", "undetermined", "no ct", "no cq"}
 )
 EXACT_BELOW = 2**53  # larger whole numbers merge as floats
 TRUTHS = {"true": 1.0, "false": 0.0}
@@ -43,8 +38,9 @@ ID_NAME = re.compile(
 )
 GENE_NAME = re.compile(
     r"id_ref|(ensembl|entrez|hgnc|hugo)[\W_]*(gene)?[\W_]*(id|symbol)?|clade_name|accession"
-    r"|(#|pg\.|majority.)?(gene|probe|probe[\W_]*set|transcript|protein|feature|symbol|peptide"
-    r"|metabolite|compound|lipid|mirna|otu|asv|taxon)s?[\W_]*(id|name|symbol|group|accession)?s?",
+    r"|(# ?|pg\.|majority.)?(gene|probe|probe[\W_]*set|transcript|protein|feature|symbol|peptide"
+    r"|metabolite|compound|lipid|mirna|otu|asv|taxon|pathway)s?"
+    r"[\W_]*(id|identification|name|symbol|group|family|accession)?s?",
     re.I,
 )
 

@@ -1,6 +1,7 @@
 """Classes within classes: several columns of labels as one, and what lies above each class."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -35,7 +36,7 @@ def has_levels(y: Any, task: Task | None) -> bool:
 
 
 def with_undivided_classes(y: pd.DataFrame) -> pd.DataFrame:
-    """A class in which no row has a subtype is its own subtype. Other gaps stay."""
+    """A class in which no row has a subtype is its own subtype. Other missing labels stay."""
     words = y.select_dtypes(exclude=["number", "bool"]).astype(object)
     filled = y.copy()
     finest_first = words.nunique().sort_values(ascending=False, kind="stable").index
@@ -80,7 +81,19 @@ def coarser_levels(hierarchy: Hierarchy, classes: Classes | None) -> dict[str, C
             raise ValueError(
                 f"{parameter('hierarchy')} names none of the classes: {listed(labels)}."
             )
+        _refuse_misspelt(parents, labels)
         above = np.array([str(parents.get(label, label)) for label in labels], dtype=object)
         codes, names = pd.factorize(above)
         levels[str(name)] = Classes(names, codes[classes.codes])
     return levels
+
+
+def _refuse_misspelt(parents: Mapping[Any, Any], labels: list[Any]) -> None:
+    """A hierarchy may know more classes than the data has, but not nearly spell one of them."""
+    unplaced = {str(label).casefold(): label for label in labels if label not in parents}
+    for key in (key for key in parents if key not in labels):
+        for close in get_close_matches(str(key).casefold(), unplaced, n=1, cutoff=0.75):
+            raise ValueError(
+                f"{parameter('hierarchy')} has the key {key!r}, which is no class, and lacks the "
+                f"class {unplaced[close]!r}. Correct the key, or give that class a parent too."
+            )

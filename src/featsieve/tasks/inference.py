@@ -14,7 +14,7 @@ from featsieve.tasks.regression import Quantities, finite_numbers
 from featsieve.tasks.survival import Survival, event_column
 from featsieve.tasks.target import Task
 
-FEW_VALUES = 10
+FEW_VALUES, MOST_NUMBERED_CLASSES = 10, 20
 FEW_REPEATS = 2.5  # rows a value
 
 
@@ -33,7 +33,7 @@ def infer_task(y: Any) -> Task:
         values = np.unique(_known_numbers(cells))
         raise ValueError(
             f"The target's {len(values)} whole numbers, from {values[0]:g} to {values[-1]:g}, "
-            "could be classes, or amounts such as ages or counts. Set "
+            "could be classes, or quantities such as ages or counts. Set "
             f"{parameter('task', Classes.task)} or {parameter('task', Quantities.task)}."
         )
     return task
@@ -42,6 +42,18 @@ def infer_task(y: Any) -> Task:
 def is_classes(labels: Any) -> bool:
     """Whether `infer_task` takes this column for classes. False where it would ask."""
     return _task_of_column(labels) == Classes.task
+
+
+def notes_on_inference(y: Any) -> list[str]:
+    """What to tell a user who named no task, if numbers were taken for classes."""
+    column = pd.DataFrame(y).infer_objects() if np.ndim(y) == 1 else pd.DataFrame()
+    numbers = column.select_dtypes("number")
+    if numbers.empty or (count := numbers.nunique().item()) <= 2 or not is_classes(y):
+        return []
+    return [
+        f"The target's {count} whole numbers are read as classes. If they are counts or scores, "
+        f"set {parameter('task', Quantities.task)}."
+    ]
 
 
 def _task_of_columns(values: HostArray) -> Task:
@@ -78,10 +90,11 @@ def _task_of_numbers(values: HostArray, counts: HostArray) -> Task | None:
         return Classes.task
     if counts.mean() < FEW_REPEATS and (not few or np.mean(counts == 1) > 0.5):
         return Quantities.task
-    # Codes for many classes start at 0 or 1, unlike ages, and do not thin out, unlike counts.
-    # Clusters do thin out, but are numbered by size.
+    # Codes start at 0 or 1, unlike ages. Very many do not thin out, unlike counts, unless they
+    # are clusters that are numbered by size.
     from_the_start = values[0] in (0, 1)
-    if from_the_start and (np.diff(values) == 1).all() and (np.diff(counts) <= 0).all():
+    are_codes = len(values) <= MOST_NUMBERED_CLASSES or (np.diff(counts) <= 0).all()
+    if from_the_start and (np.diff(values) == 1).all() and are_codes:
         return Classes.task
     highest = counts[-3:]
     if len(values) > 5 and highest.min() <= 5 and highest.mean() < counts.mean() / 2:

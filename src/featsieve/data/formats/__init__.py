@@ -7,13 +7,16 @@ from pathlib import Path
 from featsieve.data.contents import Contents
 from featsieve.data.files import STANDARD_INPUT, Source
 from featsieve.data.formats import (
+    adat,
     arff,
+    biom,
     delimited,
     excel,
     gct,
     geo,
     h5ad,
     matlab,
+    mwtab,
     npz,
     parquet,
     r,
@@ -50,8 +53,11 @@ FORMATS = (
     Format(".npz", ending(".npz"), npz.read_npz, ("layer",)),
     Format("R data", ending(".rds", ".rdata", ".rda"), r.read_r, ("layer",), r.read_samples),
     Format("Parquet", ending(".parquet", ".pq"), parquet.read_parquet),
+    Format("BIOM", ending(".biom"), biom.read_biom),
     Format("workbooks", excel.is_workbook, excel.read_excel, ("sheet",)),
     Format("GEO series matrices", geo.is_geo, geo.read_geo, read_sheet=geo.read_samples),
+    Format("mwTab", mwtab.is_mwtab, mwtab.read_mwtab, read_sheet=mwtab.read_samples),
+    Format(".adat", adat.is_adat, adat.read_adat),
     Format("GCT", gct.is_gct, gct.read_gct),
     Format("ARFF", arff.is_arff, arff.read_arff),
     Format("svmlight", svmlight.is_svmlight, svmlight.read_svmlight),

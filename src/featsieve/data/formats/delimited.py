@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from io import BytesIO
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from statistics import median_high, mode
 
 import pandas as pd
@@ -16,13 +16,12 @@ from featsieve.data.names import plain
 from featsieve.data.request import Request
 from featsieve.data.spellings import EITHER_MARK, ID_NAME, NO_LABEL, Notation
 from featsieve.data.tables.grid import BYTES_A_CELL, Grid
-from featsieve.data.tables.header import HEAD, find_header, is_remark, skipped
+from featsieve.data.tables.header import HEAD, find_table
 from featsieve.messages import counted, parameter
 
 DELIMITERS = "\t;,| "  # the later ones are the likelier to be part of a cell
 FRACTION = re.compile(r"-?\d*[.,]\d+")
 PROBED = 2000  # characters of a line
-WIDE_ROWS_PROBED = 8
 PARSER_BYTES_A_CELL = 30
 CELLS_A_BLOCK = 2**19
 FEWEST_ROWS_A_BLOCK = 1000
@@ -42,18 +41,20 @@ def read_delimited(source: Source, request: Request) -> Grid:
 
 def grid_of_lines(lines: Sequence[str], request: Request, first_line: int = 1) -> Grid:
     csv.field_size_limit(LONGEST_CELL)
-    delimiter = request.delimiter or _delimiter(lines)
+    start = max((request.header_line or 0) - first_line, 0)
+    delimiter = request.delimiter or _delimiter(lines[start : start + HEAD])
     records, widths = _records(lines, delimiter, first_line)
-    head = _head(records, delimiter)
-    header = find_header(head, request)
-    titles = {line: row for line, row in head.items() if line < header}
-    remarks = _remarks(records, widths, delimiter, header)
-    for line in (*titles, header, *remarks):
-        records.pop(line, None)
-        widths.pop(line, None)
+    filled = {
+        line: widths[line] - text.count(delimiter, len(text.rstrip(f'{delimiter}" ')))
+        for line, text in records.items()
+    }
+    section = find_table(filled, lambda line: _cells(records[line], delimiter), request)
+    comments = {line for line in section.lines if widths[line] == 1 and records[line][0] == "#"}
+    records = {line: records[line] for line in section.lines if line not in comments}
     if not records:
         raise ValueError("The table has a header and no rows.")
-    names = _names(head.get(header), records, widths, delimiter)
+    widths = {line: widths[line] for line in records}
+    names = _names(list(section.header or ()), records, widths, delimiter)
     parsed_at_once = min(len(records), _rows_a_block(names))
     size = (BYTES_A_CELL * len(records) + PARSER_BYTES_A_CELL * parsed_at_once) * len(names)
     memory.require(size, f"a table of {len(records)} by {len(names)} cells")
@@ -68,13 +69,19 @@ def grid_of_lines(lines: Sequence[str], request: Request, first_line: int = 1) -
         marked = [word for word in grid.words if not word[:1].isalpha()]
         notation = Notation.of(marked, None, point_is_usual=False)
         grid = parsed(notation) if notation.decimal else grid
-    notes = skipped(titles, "above the header") + skipped(remarks, "of remarks")
-    return replace(grid, notes=notes, titles=list(titles.values()))
+    notes = [f"Skipped {counted(len(comments), 'comment')} among the rows."] if comments else []
+    return replace(grid, notes=[*section.notes, *notes], titles=section.titles)
+
+
+def grid_between(lines: Sequence[str], start: int, end: int, request: Request) -> Grid:
+    """The table of a format that marks it, and divides its cells by tabs."""
+    as_tabs = replace(request, delimiter="\t", header_line=start + 1)
+    return grid_of_lines(lines[start:end], as_tabs, start + 1)
 
 
 def _delimiter(lines: Sequence[str]) -> str:
     """The mark that all lines have equally often. Otherwise each has a vote, titles included."""
-    probed = [re.sub(r"\"[^\"]*(\"|$)|'", "x", line[:PROBED]) for line in lines[:HEAD]]
+    probed = [re.sub(r"\"[^\"]*(\"|$)|'", "x", line[:PROBED]) for line in lines]
     counts = {mark: "".join(probed).count(mark) for mark in DELIMITERS}
     common = [mark for mark in DELIMITERS if 4 * counts[mark] >= counts[","] or mark == " "]
     for mark in common[:-1]:
@@ -136,29 +143,7 @@ def _first_cell(text: str, delimiter: str) -> str:
     return _cells(text[:end] or text, delimiter)[0]
 
 
-def _head(records: Records, delimiter: str) -> dict[int, list[str]]:
-    """The first rows as cells. Of very wide ones, a few are enough."""
-    head, wide = {}, 0
-    for line, text in islice(records.items(), HEAD):
-        head[line] = _cells(text, delimiter)
-        wide += len(head[line]) > PROBED
-        if wide == WIDE_ROWS_PROBED:
-            break
-    return head
-
-
-def _remarks(records: Records, widths: Widths, delimiter: str, header: int) -> dict[int, list[str]]:
-    """Comments among the rows, and prose under them."""
-    comments = [line for line, width in widths.items() if width == 1 and records[line][0] == "#"]
-    remarks = {line: [records[line]] for line in comments if line > header}
-    for line in reversed(records):
-        if line <= header or not is_remark(row := _cells(records[line], delimiter)):
-            break
-        remarks[line] = row
-    return remarks
-
-
-def _names(header: list[str] | None, records: Records, widths: Widths, delimiter: str) -> list[str]:
+def _names(header: list[str], records: Records, widths: Widths, delimiter: str) -> list[str]:
     """A name for each cell of a row. Stops at a row with too many cells or too few."""
     usual = median_high(widths.values())
     names = header or [f"column {number + 1}" for number in range(usual)]
@@ -173,8 +158,8 @@ def _names(header: list[str] | None, records: Records, widths: Widths, delimiter
             raise ValueError(
                 f"The row on line {line} has {counted(width, 'cell')}, where the header has "
                 f"{len(names):,}. Look for a lost or unquoted {delimiter!r}, or for a file that "
-                f"was cut short. {parameter('delimiter')} and {parameter('header_line')} correct "
-                "a wrong guess at those."
+                f"was cut short. {parameter('delimiter')} corrects a wrong guess at that, and "
+                f"{parameter('header_line')} chooses one of several tables."
             )
     return names[: max(widths.values())]
 

@@ -17,7 +17,7 @@ from featsieve.data.names import locate, plain
 from featsieve.data.request import Request
 from featsieve.data.spellings import Notation, as_text
 from featsieve.data.tables.grid import Grid
-from featsieve.data.tables.header import HEAD, find_header, is_remark, skipped
+from featsieve.data.tables.header import HEAD, find_table
 from featsieve.messages import counted, listed, parameter, quoted
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -37,27 +37,24 @@ def is_workbook(source: Source) -> bool:
 
 def read_excel(source: Source, request: Request) -> Grid:
     rows, notes = _chosen_sheet(source.path, request)
-    head = {line: _texts(row) for line, row in islice(rows.items(), HEAD)}
-    header = find_header(head, request)
-    titles = {line: row for line, row in head.items() if line < header}
-    body = {line: row for line, row in rows.items() if line > header}
-    remarks = {}
-    while body and is_remark(last := _texts(next(reversed(body.values())))):
-        remarks[body.popitem()[0]] = last
-    names = head.get(header) or [f"column {j + 1}" for j in range(len(head[min(head)]))]
-    cells = pd.DataFrame(list(body.values()))
+    widths = {
+        line: next(j for j in range(len(row), 0, -1) if _is_filled(row[j - 1]))
+        for line, row in rows.items()
+    }
+    section = find_table(widths, lambda line: [*map(_text, rows[line])], request)
+    cells = pd.DataFrame([rows[line] for line in section.lines])
+    names = list(section.header or (f"column {j + 1}" for j in range(cells.shape[1])))
     words = set()
     for column in np.flatnonzero(cells.dtypes == "object"):
         mixed = [cell.value if type(cell) is CellError else cell for cell in cells[column].tolist()]
         words |= {cell for cell in mixed if isinstance(cell, str)}
         cells[column] = np.array(mixed, dtype=object)
     notation = Notation.of(words, request.decimal, point_is_usual=True)
-    blocks = [cells] if body else []
     leading = [cells[column].tolist() for column in cells.columns[:NAME_COLUMNS]]
+    header = max((line for line in rows if line < section.lines[0]), default=0)
     notes += _dates_among_names([rows.get(header, []), *leading])
-    grid = Grid.of(names, blocks, list(body), notation, request.missing, "row")
-    notes += skipped(titles, "above the header") + skipped(remarks, "of remarks")
-    return replace(grid, notes=notes, titles=list(titles.values()))
+    grid = Grid.of(names, [cells], section.lines, notation, request.missing, "row")
+    return replace(grid, notes=[*notes, *section.notes], titles=section.titles)
 
 
 def _chosen_sheet(path: Path, request: Request) -> tuple[Rows, list[str]]:
@@ -127,10 +124,6 @@ def _text(cell: object) -> str:
     if cell is None:
         return ""
     return cell.value if isinstance(cell, CellError) else as_text(cell)
-
-
-def _texts(row: list[Any]) -> list[str]:
-    return [_text(cell) for cell in row]
 
 
 def _dates_among_names(lists_of_names: list[list[Any]]) -> list[str]:

@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from featsieve.data.contents import Contents
 from featsieve.data.files import Source
-from featsieve.data.formats.delimited import grid_of_lines
+from featsieve.data.formats.delimited import grid_between
 from featsieve.data.request import Request
 from featsieve.data.sample_sheet import joined
 from featsieve.data.tables.in_columns import samples_in_columns
@@ -31,14 +30,14 @@ def read_geo(source: Source, request: Request) -> Contents:
     marks = {line.strip('\t "'): n for n, line in enumerate(lines) if "!series_matrix" in line[:20]}
     if BEGIN not in marks or END not in marks:
         raise ValueError(f"The series matrix has no table from {BEGIN} to {END}: is it cut short?")
-    table = lines[marks[BEGIN] + 1 : marks[END]]
-    if len(table) < 2:
+    if marks[END] - marks[BEGIN] < 3:
         raise ValueError(
             "This series matrix holds no measurements, as is usual for sequencing. Read the "
             f"series' supplementary count table, and give this file as its {parameter('labels')}."
         )
-    grid = grid_of_lines(table, replace(request, delimiter="\t"), marks[BEGIN] + 2)
-    contents = samples_in_columns(grid, request)
+    contents = samples_in_columns(
+        grid_between(lines, marks[BEGIN] + 1, marks[END], request), request
+    )
     samples = _samples(lines)
     if ACCESSION in samples:
         contents = joined(contents, samples, Request(id_column=ACCESSION))
@@ -50,8 +49,7 @@ def read_samples(source: Source, request: Request) -> Contents:
     samples = _samples(source.lines)
     if samples.empty:
         raise ValueError("The series matrix describes no samples: is it cut short?")
-    values = np.empty((len(samples), 0))
-    return Contents(values=values, feature_names=[], descriptors=samples, real_labels=REAL_LABELS)
+    return Contents.about(samples, real_labels=REAL_LABELS)
 
 
 def _samples(lines: Sequence[str]) -> pd.DataFrame:

@@ -4,8 +4,8 @@ import pandas as pd
 
 from featsieve.data import memory
 from featsieve.data.files import Source, optional, reading_as
-from featsieve.data.formats.indexed import grid_with_index
 from featsieve.data.request import Request
+from featsieve.data.tables.frames import grid_of
 from featsieve.data.tables.grid import BYTES_A_CELL, Grid
 
 
@@ -16,4 +16,4 @@ def read_parquet(source: Source, request: Request) -> Grid:
         about = parquet.read_metadata(path)
         memory.require((BYTES_A_CELL + 8) * about.num_rows * about.num_columns, path)
         frame = pd.read_parquet(path)
-    return grid_with_index(frame, request)
+    return grid_of(frame, request)

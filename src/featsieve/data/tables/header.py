@@ -1,9 +1,10 @@
-"""Telling the header from the titles above it and the data below it."""
+"""Finding a table among the titles, remarks and other sections of its file."""
 
 import re
-from collections.abc import Mapping, Sequence
-from itertools import dropwhile, pairwise
+from collections.abc import Callable, Mapping, Sequence
+from itertools import dropwhile, islice, pairwise
 from statistics import median_high
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from featsieve.data.request import Request
 from featsieve.data.spellings import GENE_NAME, ID_NAME
 from featsieve.messages import counted, parameter, quoted
 
-HEAD = 100  # rows that are not empty
+HEAD, CELLS_IN_HEAD = 100, 200_000  # the rows in which the header is looked for
+FEWEST_IN_HEAD = 8
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 CELLS_PROBED = 200
 SHORTEST_SPECTRUM = 10
@@ -20,15 +22,63 @@ SHORTEST_SPECTRUM = 10
 Row = Sequence[str]
 
 
-def find_header(head: Mapping[int, Row], request: Request) -> int:
-    """The header's line, given a table's first rows by line number. 0 if it has none."""
-    if request.header_line is not None:
-        if request.header_line and request.header_line not in head:
-            asked = parameter("header_line", request.header_line)
-            raise ValueError(f"{asked} is empty or too far down.")
-        return request.header_line
-    lines = _wide_lines(head, fewest=1 if len(request.only or ()) == 1 else 2)
+class Section(NamedTuple):
+    header: Row | None
+    titles: list[Row]  # the rows above the header
+    lines: list[int]  # of the rows under it
+    notes: list[str]
+
+
+def find_table(
+    widths: Mapping[int, int], row_at: Callable[[int], Row], request: Request
+) -> Section:
+    """`widths` has each line that is not empty, and the place of its last cell that is not."""
+    header = request.header_line
+    if header is None:
+        n_rows = min(HEAD, max(FEWEST_IN_HEAD, CELLS_IN_HEAD // max(widths.values(), default=1)))
+        header = _header_line({line: row_at(line) for line in islice(widths, n_rows)}, request)
+    elif header and header not in widths:
+        raise ValueError(f"{parameter('header_line', header)} is empty, or is past the end.")
+    above = [line for line in widths if line < header]
+    below = [line for line in widths if line > header]
+    if not below:
+        raise ValueError("The table has a header and no rows.")
+    end = _end(below, widths, row_at, is_one_of_several=bool(request.header_line))
+    notes = [
+        f"Skipped {counted(len(lines), 'line')} {where}, from line {lines[0]}: "
+        f"{quoted(next(filter(None, row_at(lines[0])), ''))}."
+        for where, lines in (("above the header", above), ("under the table", below[end:]))
+        if lines
+    ]
+    if request.header_line:  # what stands apart from the header may be another table
+        above = [line for steps, line in enumerate(above[::-1], 1) if line + steps == header][::-1]
+    titles = [*map(row_at, above[-HEAD:])]
+    return Section(row_at(header) if header else None, titles, below[:end], notes)
+
+
+def _end(
+    lines: list[int],
+    widths: Mapping[int, int],
+    row_at: Callable[[int], Row],
+    *,
+    is_one_of_several: bool,
+) -> int:
+    """A table ends at an empty line or a lone word, if only remarks or another header follow."""
+    remark = min(2, (median_high(widths[line] for line in lines[:HEAD]) + 1) // 3)  # cells at most
+    may_have_sequel = is_one_of_several and bool(_numbers(row_at(lines[0])))
+    resumed = 0
+    for end, (previous, line) in enumerate(pairwise(lines), 1):
+        is_word = widths[line] == 1 and not NUMBER.fullmatch(row_at(line)[0])
+        if end > resumed and (is_word or line > previous + 1):
+            resumed = next((k for k in range(end, len(lines)) if widths[lines[k]] > remark), 0)
+            if not resumed or (may_have_sequel and not _numbers(row_at(lines[resumed]))):
+                return end
+    return len(lines)
+
+
+def _header_line(head: Mapping[int, Row], request: Request) -> int:
     landmarks = set(map(plain, request.landmarks))
+    lines = _wide_lines(head, landmarks, fewest=1 if len(request.only or ()) == 1 else 2)
     lines = _below_comments(head, lines, landmarks)
     header = lines[0]
     for line, below in pairwise(lines[1:]):
@@ -48,22 +98,12 @@ def find_header(head: Mapping[int, Row], request: Request) -> int:
     return header
 
 
-def is_remark(row: Row) -> bool:
-    """A line of prose under a table, such as its source."""
-    return not any(row[1:]) and not NUMBER.fullmatch(row[0])
+def _wide_lines(head: Mapping[int, Row], landmarks: set[str], fewest: int) -> list[int]:
+    def lacks_only_corner(row: Row) -> bool:
+        """R and pandas write no heading above the row names."""
+        return all(row[1:]) and not row[0] if row[1:] else plain(row[0]) in landmarks
 
-
-def skipped(rows: Mapping[int, Row], where: str) -> list[str]:
-    if not rows:
-        return []
-    first = next(filter(None, rows[min(rows)]), "")
-    return [
-        f"Skipped {counted(len(rows), 'line')} {where}, from line {min(rows)}: {quoted(first)}."
-    ]
-
-
-def _wide_lines(head: Mapping[int, Row], fewest: int) -> list[int]:
-    filled = {line: sum(map(bool, row)) for line, row in head.items()}
+    filled = {line: sum(map(bool, row)) + lacks_only_corner(row) for line, row in head.items()}
     several = [count for count in filled.values() if count >= fewest]
     if not several:
         raise ValueError(

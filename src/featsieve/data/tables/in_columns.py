@@ -1,6 +1,7 @@
 """Tables with one sample a column, and so one gene a row."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -9,25 +10,28 @@ import pandas as pd
 
 from featsieve.data.aliases import by_merit, second_names
 from featsieve.data.contents import SAMPLE_ID, Contents
-from featsieve.data.ids import best_match, block_of
+from featsieve.data.ids import best_match
 from featsieve.data.names import distinguished, find, plain
 from featsieve.data.request import Request
 from featsieve.data.spellings import GENE_NAME, SAMPLE_NAME, texts
 from featsieve.data.tables import kinds
+from featsieve.data.tables.blocks import one_block, with_blocks_named
 from featsieve.data.tables.grid import Grid
 from featsieve.data.tables.in_rows import samples_in_rows
-from featsieve.data.tables.margins import facts_in_titles
+from featsieve.data.tables.margins import facts_in_titles, padded
 
 NOT_SAMPLES = "columns that describe the features"
 UNLISTED = "columns that the sample sheet does not list"
-OTHER_BLOCKS = "columns outside the block of intensities"
+OTHER_BLOCKS = "columns outside the block that was read"
 GENE_FACT = re.compile(
     r"((gene|transcript|effective)[\W_]*)?(length|width|start|end|stop|strand|biotype)"
     r"|chr|chrom|chromosome|pos(ition)?|gc([\W_]*content)?|description"
-    r"|(n\.|# |number of )(\w+[. ])*(sequences|peptides|psms)|proteotypic|(precursor.)?charge"
-    r"|(row )?(m/?z|rt|retention time)",
+    r"|(n\.|# |number ?(of )?)(\w+[. ])*(sequences|peptides|psms?)|proteotypic|(precursor.)?charge"
+    r"|(row |average )?(m/?z|rt|retention.time|mass(.to.charge)?)(med|min|max| ?[\[(]min.)?"
+    r"|reference.?intensity|max.?pep.?prob|score",
     re.I,
 )
+FEWEST_ROWS, ROWS_PROBED, LEAST_LIKENESS = 20, 500, 0.6  # to tell samples by their correlation
 ROW_NUMBER = re.compile(r"|id|index|#|no\.?|row|unnamed: \d+", re.I)
 # What HTSeq, STAR and spreadsheets append to the genes.
 TALLY = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?)")
@@ -42,8 +46,15 @@ def samples_in_columns(
     name_column: int = 0,
     first_sample: int = 0,
     sheet: pd.DataFrame | None = None,
+    facts: Sequence[Sequence[str]] = (),
 ) -> Contents:
-    reasons = _reasons(grid, request, name_column, max(first_sample, grid.index_columns), sheet)
+    """`facts` are further rows about the samples, each with its name in its first cell."""
+    facts = [*padded(facts, grid), *facts_in_titles(grid, request)]
+    if find(grid.names[name_column], request.targets) is None:
+        titles = [row for row in padded(grid.titles, grid) if row not in facts]
+        grid = with_blocks_named(grid, titles, request)
+    first_sample = max(first_sample, grid.index_columns)
+    reasons, block = _reasons(grid, request, name_column, first_sample, sheet)
     samples = np.delete(np.arange(len(grid.names)), [name_column, *reasons])
     if not len(samples):
         raise ValueError("The table has no column of numbers to use as a sample.")
@@ -53,8 +64,10 @@ def samples_in_columns(
         names = [name or alias for name, alias in zip(turned.names, aliases, strict=True)]
         turned = replace(turned, names=names, aliases=aliases)
     contents = samples_in_rows(turned, request, known=_not_features(grid, turned.names))
-    facts = facts_in_titles(grid, request).items()
-    above = {name: pd.Series(cells, dtype=object)[samples].to_numpy() for name, cells in facts}
+    headings = distinguished([row[0] for row in facts])
+    above = {
+        name: np.array(row, object)[samples] for name, row in zip(headings, facts, strict=True)
+    }
     contents = replace(contents, descriptors=contents.descriptors.assign(**above))
     left_out = dict(contents.left_out)
     for column, reason in sorted(reasons.items()):
@@ -64,6 +77,7 @@ def samples_in_columns(
     return replace(
         _with_header(contents, header, request),
         left_out=left_out,
+        layout={"block": block} if block else {},
         notes=["Each sample is a column of the file.", *contents.notes],
     )
 
@@ -104,8 +118,8 @@ def _not_features(grid: Grid, names: list[str]) -> dict[int, str]:
 
 def _reasons(
     grid: Grid, request: Request, name_column: int, first: int, sheet: pd.DataFrame | None
-) -> dict[int, str]:
-    """Why each column that is no sample is none."""
+) -> tuple[dict[int, str], str]:
+    """Why each column that is no sample is none, and the words that head the samples' block."""
     kept, excluded = (
         {j for j, name in enumerate(grid.names) if plain(name) in wanted}
         for wanted in (set(map(plain, request.keep)), set(map(plain, request.exclude)))
@@ -119,26 +133,33 @@ def _reasons(
     ]
     reasons = dict.fromkeys([*text, *named], NOT_SAMPLES)
     columns = [j for j in range(first, len(grid.names)) if j != name_column and j not in excluded]
-    if sheet is not None and (samples := _listed(grid, columns, sheet, request)):
-        reasons = {j: reasons.get(j, UNLISTED) for j in range(len(grid.names)) if j not in samples}
-    elif block := _block(grid, [j for j in columns if j not in reasons], request):
-        reasons |= {j: OTHER_BLOCKS for j in columns if j not in block and j not in reasons}
+    rows = {} if sheet is None else _rows_in(sheet, grid, columns, request)
+    if rows:
+        reasons = {j: reasons.get(j, UNLISTED) for j in range(len(grid.names)) if j not in rows}
     empty = set(kinds.empty(grid)) - set(grid.with_text) - set(named)
+    headings = {j: grid.names[j] for j in columns if j not in reasons}
+    block, words = one_block(headings, request, rows)
+    reasons |= dict.fromkeys(headings.keys() - set(block), OTHER_BLOCKS)
+    reasons |= dict.fromkeys([] if rows else _unlike_samples(grid, block), NOT_SAMPLES)
     reasons |= dict.fromkeys(empty, kinds.EMPTY) | dict.fromkeys(excluded, kinds.EXCLUDED)
-    return {j: reason for j, reason in reasons.items() if j != name_column and j not in kept}
+    return {j: why for j, why in reasons.items() if j != name_column and j not in kept}, words
 
 
-def _listed(grid: Grid, columns: list[int], sheet: pd.DataFrame, request: Request) -> set[int]:
+def _rows_in(
+    sheet: pd.DataFrame, grid: Grid, columns: list[int], request: Request
+) -> dict[int, int]:
     rows = best_match(sheet, [grid.names[j] for j in columns], request).rows
-    return {j for j, row in zip(columns, rows.tolist(), strict=True) if row >= 0}
+    return {j: row for j, row in zip(columns, rows.tolist(), strict=True) if row >= 0}
 
 
-def _block(grid: Grid, columns: list[int], request: Request) -> set[int]:
-    """Beside `Intensity S1` and `Intensity S2`, a column headed `Intensity` is their sum."""
-    block = [columns[k] for k in block_of([grid.names[j] for j in columns], request.block)]
-    if block:
-        shortest = min(block, key=lambda j: len(grid.names[j]))
-        others = [j for j in block if j != shortest]
-        if all(f" {grid.names[shortest]} " in f" {grid.names[j]} " for j in others):
-            return set(others)
-    return set(block)
+def _unlike_samples(grid: Grid, columns: list[int]) -> list[int]:
+    """Among numbered samples that rise and fall together, the few columns that do neither."""
+    unnumbered = np.array([not re.search(r"\d", grid.names[j]) for j in columns])
+    if len(grid) < FEWEST_ROWS or not 0 < unnumbered.sum() < len(columns) - 2:
+        return []
+    ranks = pd.DataFrame(grid.numbers[:: len(grid) // ROWS_PROBED + 1, columns]).rank()
+    with np.errstate(invalid="ignore", divide="ignore"):
+        likeness = ranks.fillna(0).corrwith(ranks.loc[:, ~unnumbered].mean(axis=1)).fillna(0)
+    usual = likeness[~unnumbered].median()
+    unlike = unnumbered & (usual > LEAST_LIKENESS) & (likeness < LEAST_LIKENESS * usual)
+    return [*compress(columns, unlike)]

@@ -1,12 +1,14 @@
 """Sorting the columns of a table with one sample a row into features and the rest."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from featsieve.data.aliases import after_renaming, matched_by_either, named
 from featsieve.data.contents import SAMPLE_ID, Contents
+from featsieve.data.lists import Catalogue
 from featsieve.data.matching import renamed
 from featsieve.data.names import distinguished, find, repeats
 from featsieve.data.request import Request
@@ -69,6 +71,9 @@ def _reasons(
         reasons |= dict.fromkeys(kinds.named_as_dates(grid), kinds.DATES)
         ids += [*range(grid.index_columns), *kinds.counters(grid.numbers), *kinds.long_ids(grid)]
     reasons |= {j: kinds.IDS for j in ids if reasons.get(j) != kinds.EMPTY}
+    if not grid.is_turned:
+        numeric = (j for j in range(len(names)) if j not in reasons and j not in asked)
+        reasons |= dict.fromkeys(kinds.bookkeeping(grid, numeric), kinds.CONSTANT)
     if (request.targets or request.has_sheet) and not grid.is_turned:
         text = [j for j, reason in reasons.items() if reason == kinds.TEXT and j not in asked]
         for column in kinds.categories(grid, text, len(names) - len(reasons.keys() | asked)):
@@ -76,7 +81,14 @@ def _reasons(
     usual = matched_by_either(request.usual_features, names, grid.aliases).tolist()
     for column in {*named(request.keep, names, grid.aliases), *usual}:
         reasons.pop(column, None)
-    return reasons | dict.fromkeys(_positions(request.exclude, names), kinds.EXCLUDED)
+    excluded = _positions(request.exclude, names)
+    if request.exclude:  # text among numbers stops the run before the features are sifted
+        found, spared = map(
+            partial(Catalogue(names, grid.aliases, None).search, "exclude"),
+            (request.exclude, request.include),
+        )
+        excluded |= set(grid.with_text).intersection(np.setdiff1d(found.columns, spared.columns))
+    return reasons | dict.fromkeys(excluded, kinds.EXCLUDED)
 
 
 def _features(

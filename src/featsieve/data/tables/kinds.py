@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
+from itertools import takewhile
 
 import numpy as np
 
@@ -13,18 +15,22 @@ from featsieve.messages import counted, parameter, quoted
 
 TEXT, DATES, IDS, EMPTY = "text", "dates", "ids or row numbers", "empty"
 EXCLUDED, TOTALS, FLAGGED = "excluded", "totals", "rows flagged as contaminants or decoys"
+ABOUT_SAMPLES, CONSTANT = "columns that describe the samples", "the same in every sample"
 ONE_VALUE = "one value and gaps (fill the gaps with 0 if they mean 'no')"
 DATE = re.compile(
     r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/. ])(\d\d?|[A-Za-z]{3})\3(\d\d){1,2})([ T].*)?"
 )
-ALMOST_NUMBER = re.compile(r"[<>~($\u00a3\u20ac\u2264\u2265]?=? ?[-+]?\d[\d.,]* ?[-%*)\u20ac]?")
-DATE_NAME = re.compile(r"(.*[\W_])?(date|dob)([\W_].*)?", re.I)
+DIGITS = r"\d+([.,]\d{3})*([.,]\d*)?"  # which a version, such as 1.26.4, is not
+ALMOST_NUMBER = re.compile(
+    r"[<>~($\u00a3\u20ac\u2264\u2265]?=? ?[-+]?" + DIGITS + r" ?[-%*)\u20ac]?"
+)
+DATE_NAME = re.compile(r"(.*[\W_])?date([\W_].*)?|((patient|subject)[\W_]*)?dob", re.I)
 GRADE = re.compile(r"\d[A-Za-z]\d?|\d+ ?\+|\d+ ?[-\u2013] ?\d+")  # 2b, 3+ or 30-39
 OPEN_BAND = re.compile(r"[<>\u2264\u2265]=? ?\d+")
 PEDIGREE = ("FID", "IID", "PAT", "MAT")  # in PLINK's files: the family, the person and the parents
 LEAST_DATE = 10_000  # a year, or a share of one, is less
 FEW_LEVELS, FEWEST_ROWS_A_LEVEL = 10, 5
-ROWS_PROBED = 50
+FEWEST_ROWS, ROWS_PROBED = 8, 50
 MOST_COUNTERS = 3  # any more are ranks, and so features
 
 
@@ -138,11 +144,23 @@ def uninformative(grid: Grid) -> dict[int, str]:
     return dict.fromkeys(empty, EMPTY) | dict.fromkeys(constant, ONE_VALUE)
 
 
+def bookkeeping(grid: Grid, columns: Iterable[int]) -> list[int]:
+    """Those of the columns that come before the first measurement, and hold one number."""
+
+    def is_constant(column: int) -> bool:
+        numbers = grid.numbers[:, column]
+        return (
+            len(numbers) >= FEWEST_ROWS and numbers[0] != 0 and bool((numbers == numbers[0]).all())
+        )
+
+    return [*takewhile(is_constant, columns)]
+
+
 def _counts_rows(values: np.ndarray) -> bool:
     """Measured counts that lay this close together would repeat, unless there are few rows."""
     values = values[np.isfinite(values)]
     steps = np.diff(np.sort(values))
-    if len(values) < 8 or not steps.all() or not is_whole(values).all():
+    if len(values) < FEWEST_ROWS or not steps.all() or not is_whole(values).all():
         return False
     in_order = _is_sorted(values)
     if in_order and np.ptp(steps) == 0:

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
-from featsieve.checks.counts import behaves_as_counts
 from featsieve.data.aliases import by_merit, second_names
 from featsieve.data.contents import Contents
 from featsieve.data.ids import best_match
 from featsieve.data.labels import folded
+from featsieve.data.matrices import is_whole
 from featsieve.data.names import find, locate
 from featsieve.data.request import Request
 from featsieve.data.spellings import GENE_NAME, ID_NAME
@@ -21,25 +23,34 @@ from featsieve.data.tables.grid import Grid
 from featsieve.data.tables.in_rows import samples_in_rows
 from featsieve.messages import listed, parameter, quoted
 
-FEATURE = re.compile(rf"{GENE_NAME.pattern}|assay|olinkid|analyte|variable|(bio)?marker", re.I)
+FEATURE = re.compile(
+    rf"{GENE_NAME.pattern}|(assay|detector|analyte)( name)?|target name|olinkid|variable"
+    r"|(bio)?marker",
+    re.I,
+)
 SAMPLE = re.compile(r"(r\.)?(sample|run|file|cell)[\W_]*(id|name)?", re.I)
+CYCLES = re.compile(r"c[tqp\u0442]|crt", re.I)  # Applied Biosystems writes a Cyrillic t
 # From the value that is most fit to compare between samples.
 VALUES = (
     re.compile(r"pg\.maxlfq", re.I),
+    CYCLES,
     re.compile(r"npx|value|pg\.quantity", re.I),
     re.compile(
         r"(log2?[\W_]*)?(intensity|intensities|abundance|expression|counts?|concentration|quantity|area)",
         re.I,
     ),
 )
-ANNOTATIONS = "columns that describe the samples"
+# A column of features and a value that is theirs, as in `Genes Genes.MaxLFQ`.
+OWN_VALUE = re.compile(r"(pg\.)?protein\.?groups? pg\..*|(\w+)(\.id)? \2\..*", re.I)
+WELL = re.compile(r"well([\W_]*position)?", re.I)
+ROLES = ("id_column", "feature_column", "value_column")
+COMPOSED = partial(normalize, "NFC")
 MOST_COLUMNS = 100
-MOST_IN_RAREST = 10  # reads
+MOST_IN_RAREST, LEAST_IN_COMMONEST = 10, 100  # reads
 FEWEST_UNNAMED_FEATURES = 10  # any fewer could be visits or conditions
 
 
-@dataclass(frozen=True)
-class Layout:
+class Roles(NamedTuple):
     """The positions of the three columns."""
 
     sample: int
@@ -47,27 +58,28 @@ class Layout:
     value: int
 
 
-def long_layout(grid: Grid, request: Request) -> Layout | None:
+def long_roles(grid: Grid, request: Request) -> Roles | None:
     """A table is long if samples and features cross in it, and the labels go with the samples."""
-    is_asked = bool(request.feature_column or request.value_column)
+    usual = {role: request.among(role, grid.names) for role in ROLES}
+    if request.usual("feature_column") and usual["feature_column"] and not request.samples_in:
+        request = replace(request, **usual)  # type: ignore[arg-type]
     asked = [
         find(name, grid.names) for name in (request.feature_column, request.value_column) if name
     ]
     if None in asked and request.is_one_of_several:
         return None
-    if not is_asked and (request.samples_in or len(grid.names) > MOST_COLUMNS):
+    if not asked and (request.samples_in or len(grid.names) > MOST_COLUMNS):
         return None
     for sample in _sample_columns(grid, request):
         samples = _codes(grid, sample)
-        if not is_asked and not _could_be_samples(grid, samples, request):
+        if not asked and not _could_be_samples(grid, samples, request):
             continue
-        for feature in _feature_columns(grid, request):
-            if feature == sample:
-                continue
-            value = _value_column(grid, samples, feature, request)
+        candidates = [j for j in _feature_columns(grid, request) if j != sample]
+        for feature in candidates:
+            value = _value_column(grid, sample, samples, feature, request)
             if value is not None and value != sample:
-                return Layout(sample, feature, value)
-    if is_asked:
+                return Roles(sample, _owner(grid, samples, feature, candidates, value), value)
+    if asked:
         raise ValueError(
             "Cannot tell which columns of the long table hold the samples, the features and the "
             f"values. Name them with {parameter('id_column')}, {parameter('feature_column')} and "
@@ -77,7 +89,7 @@ def long_layout(grid: Grid, request: Request) -> Layout | None:
 
 
 def samples_in_long(
-    grid: Grid, layout: Layout, request: Request, sheet: pd.DataFrame | None
+    grid: Grid, roles: Roles, request: Request, sheet: pd.DataFrame | None
 ) -> Contents:
     """A column with one value a sample describes it. One with a value a feature may name it."""
     conditions = [c for c in request.conditions if find(c.column, grid.names) is not None]
@@ -88,52 +100,73 @@ def samples_in_long(
             raise ValueError(f"No row is left by {parameter('where', str(condition))}.")
         notes.append(f"Kept the {met.sum():,} of {len(met):,} rows where {condition}.")
         grid = grid.with_rows(np.flatnonzero(met))
-    samples, features = _codes(grid, layout.sample), _codes(grid, layout.feature)
-    ids = grid.text(layout.sample, _firsts(samples))
-    # Controls recur on every plate, and the sheet does not list them.
-    is_used = (
-        np.ones(len(ids), bool) if sheet is None else best_match(sheet, ids, request).rows >= 0
-    )
-    _require_one_value(grid, layout, samples * (features.max() + 1) + features, is_used[samples])
-    others = [j for j in range(len(grid.names)) if j not in (layout.feature, layout.value)]
+    samples, features = _codes(grid, roles.sample), _codes(grid, roles.feature)
+    ids = grid.text(roles.sample, _firsts(samples))
+    pairs = _pairs(samples, features)
+    values, codes = grid.numbers[:, roles.value], grid.codes[:, roles.value]
+    if len(clashes := _strays(grid, roles.value, pairs)):
+        if CYCLES.fullmatch(grid.names[roles.value]) or any(map(WELL.fullmatch, grid.names)):
+            values = pd.Series(values).groupby(pairs).transform("mean").to_numpy()
+            codes = (
+                pd.Series(codes * grid.is_text[codes]).groupby(pairs).transform("max").to_numpy()
+            )
+            notes.append("Took the mean of each sample's replicate wells.")
+        else:  # controls recur on every plate, and the sheet does not list them
+            is_used = (
+                np.ones(len(ids), bool)
+                if sheet is None
+                else best_match(sheet, ids, request).rows >= 0
+            )
+            _refuse(grid, roles, pairs, clashes[is_used[samples[clashes]]])
+    others = [j for j in range(len(grid.names)) if j not in (roles.feature, roles.value)]
     facts = [j for j in others if _follows(grid, j, samples)]
     for name in request.descriptors:
         if (column := find(name, grid.names)) is not None and column not in facts:
             row = _strays(grid, column, samples)[:1]
             raise ValueError(
-                f"{quoted(name)} has several values for {quoted(grid.text(layout.sample, row)[0])} "
+                f"{quoted(name)} has several values for {quoted(grid.text(roles.sample, row)[0])} "
                 f"in the long table, as at {grid.place(row[0])}. Correct it, or give "
                 f"{parameter('samples_in', 'rows')} if each row is a sample."
             )
     firsts = _firsts(features)
-    names = [grid.text(layout.feature, firsts)]
-    names += [
-        grid.text(j, firsts)
-        for j in by_merit(grid.names)
-        if j in others and _follows(grid, j, features)
-    ]
-    absent = np.nan
-    if _omits_zeros(grid, layout, samples, features):
-        absent = 0
-        notes.append("The values are counts and none is 0, so a pair without a row is read as 0.")
+    names = grid.text(roles.feature, firsts)
+    naming = [j for j in by_merit(grid.names) if j in others and _follows(grid, j, features)]
+    aliases = second_names(names, (grid.text(j, firsts) for j in naming))
+    absent = request.usual("absent_pairs") or (
+        "zero" if _omits_zeros(values, len(names), len(ids)) else "missing"
+    )
+    if absent == "zero":
+        notes.append(
+            "The table lists only what was detected, so a pair without a row is read as 0."
+        )
+
+    def pivoted(cells: np.ndarray, values: np.ndarray, blank: float) -> np.ndarray:
+        wide = np.full((len(ids), len(facts) + len(names)), blank, cells.dtype)
+        wide[:, : len(facts)] = cells[_firsts(samples)][:, facts]
+        wide[samples, len(facts) + features] = values
+        return wide
+
     wide = replace(
         grid,
-        names=[*(grid.names[j] for j in facts), *names[0]],
-        aliases=_padded(len(facts), second_names(names[0], names[1:])),
-        numbers=_pivoted(grid.numbers, absent, facts, layout.value, samples, features),
-        codes=_pivoted(grid.codes, 0, facts, layout.value, samples, features),
+        names=[*(grid.names[j] for j in facts), *names],
+        aliases=[*[""] * len(facts), *aliases] if aliases else [],
+        numbers=pivoted(grid.numbers, values, 0 if absent == "zero" else np.nan),
+        codes=pivoted(grid.codes, codes, 0),
         categorical=frozenset(k for k, j in enumerate(facts) if j in grid.categorical),
         place=ids.__getitem__,
         noun="Feature",
         index_columns=0,
     )
-    sample, feature, value = (quoted(grid.names[j]) for j in vars(layout).values())
-    note = (
-        f"The table is long, with samples in {sample}, features in {feature} and values in {value}."
+    headings = [grid.names[j] for j in roles]
+    note = "The table is long, with samples in {}, features in {} and values in {}."
+    known = dict.fromkeys(range(len(facts)), kinds.ABOUT_SAMPLES)
+    contents = samples_in_rows(wide, request, ids=facts.index(roles.sample), known=known)
+    return replace(
+        contents,
+        conditions_met=conditions,
+        layout=dict(zip(ROLES, headings, strict=True), absent_pairs=absent),
+        notes=[note.format(*map(quoted, headings)), *notes, *contents.notes],
     )
-    known = dict.fromkeys(range(len(facts)), ANNOTATIONS)
-    contents = samples_in_rows(wide, request, ids=facts.index(layout.sample), known=known)
-    return replace(contents, conditions_met=conditions, notes=[note, *notes, *contents.notes])
 
 
 def _sample_columns(grid: Grid, request: Request) -> list[int]:
@@ -153,7 +186,7 @@ def _sample_columns(grid: Grid, request: Request) -> list[int]:
 
 
 def _could_be_samples(grid: Grid, samples: np.ndarray, request: Request) -> bool:
-    if not 2 <= samples.max() + 1 <= len(grid) / 2:
+    if samples.max() + 1 > len(grid) / 2:
         return False
     labels = [find(name, grid.names) for name in request.targets]
     mixed = [len(set(samples[_strays(grid, j, samples)])) for j in labels if j is not None]
@@ -172,31 +205,46 @@ def _feature_columns(grid: Grid, request: Request) -> list[int]:
     return [j for j in dict.fromkeys(found) if j not in asked]
 
 
-def _value_column(grid: Grid, samples: np.ndarray, feature: int, request: Request) -> int | None:
-    """The column that varies with both sample and feature, if the two cross."""
+def _value_column(
+    grid: Grid, sample: int, samples: np.ndarray, feature: int, request: Request
+) -> int | None:
+    """The column that is headed as values are or varies with both, if sample and feature cross."""
     features = _codes(grid, feature)
-    pairs = samples * (features.max() + 1) + features
-    if not request.feature_column and not _cross(grid, feature, samples, features, pairs):
+    n_samples, n_features = samples.max() + 1, features.max() + 1
+    n_pairs = _pairs(samples, features).max() + 1
+    is_qpcr = grid.names[feature].lower() == "target" and any(map(CYCLES.fullmatch, grid.names))
+    is_headed = request.feature_column or FEATURE.fullmatch(grid.names[feature]) or is_qpcr
+    numeric = [
+        j
+        for j, name in enumerate(grid.names)
+        if not (j in grid.with_text and kinds.kind_of_text(grid, j)) and not ID_NAME.fullmatch(name)
+    ]
+    found = ([j for j in numeric if usual.fullmatch(grid.names[j])] for usual in VALUES)
+    headed = next((columns[0] for columns in found if len(columns) == 1), None)
+    are_many, is_bare = n_features >= FEWEST_UNNAMED_FEATURES, len(grid.names) == len(ROLES)
+    if request.feature_column:
+        do_cross = True
+    elif is_headed and headed is not None and SAMPLE.fullmatch(grid.names[sample]):
+        do_cross = n_pairs >= 2 * n_samples  # even in the file of one patient
+    elif n_pairs < 2 * max(n_features, n_samples):
+        do_cross = False
+    elif is_headed:
+        do_cross = are_many or n_pairs > 0.9 * len(grid) or headed is not None
+    else:
+        do_cross = n_pairs == len(grid) and (is_bare or n_pairs > 0.9 * n_features * n_samples)
+    if not do_cross:
         return None
     if request.value_column:
         return locate(request.value_column, grid.names)
+    if is_headed and headed is not None and not _follows(grid, headed, samples):
+        return headed
     varying = [
-        j
-        for j in range(len(grid.names))
-        if not (j in grid.with_text and kinds.kind_of_text(grid, j))
-        and not ID_NAME.fullmatch(grid.names[j])
-        and not (_follows(grid, j, samples) or _follows(grid, j, features))
+        j for j in numeric if not (_follows(grid, j, samples) or _follows(grid, j, features))
     ]
-    is_headed = request.feature_column or FEATURE.fullmatch(grid.names[feature])
-    is_bare = request.has_sheet and len(grid.names) == len(fields(Layout))
-    are_many = features.max() + 1 >= FEWEST_UNNAMED_FEATURES
-    if len(varying) == 1 and (is_headed or is_bare or are_many):
+    if len(varying) == 1 and (is_headed or are_many or (is_bare and request.has_sheet)):
         return varying[0]
     if not varying or not is_headed:
         return None
-    for usual in VALUES:
-        if len(found := [j for j in varying if usual.fullmatch(grid.names[j])]) == 1:
-            return found[0]
     raise ValueError(
         f"The table looks long, with features in {quoted(grid.names[feature])}. Choose the values "
         f"among {listed(grid.names[j] for j in varying)} with {parameter('value_column')}, or give "
@@ -204,73 +252,36 @@ def _value_column(grid: Grid, samples: np.ndarray, feature: int, request: Reques
     )
 
 
-def _cross(
-    grid: Grid, feature: int, samples: np.ndarray, features: np.ndarray, pairs: np.ndarray
-) -> bool:
-    """Each feature recurs, and few pairs do. Under an unknown heading, none does."""
-    n_pairs, n_features = len(pd.unique(pairs)), features.max() + 1
-    if n_pairs < 2 * max(n_features, samples.max() + 1) or _has_finer_names(
-        grid, feature, features
-    ):
-        return False
-    if FEATURE.fullmatch(grid.names[feature]):
-        return bool(n_features >= FEWEST_UNNAMED_FEATURES or n_pairs > 0.9 * len(grid))
-    is_full = n_pairs > 0.9 * n_features * (samples.max() + 1)
-    return bool(n_pairs == len(grid) and (is_full or len(grid.names) == len(fields(Layout))))
+def _owner(grid: Grid, samples: np.ndarray, feature: int, candidates: list[int], value: int) -> int:
+    """Whose values these are. One protein may have two assays, each with an id of its own."""
+    own = [j for j in candidates if OWN_VALUE.fullmatch(f"{grid.names[j]} {grid.names[value]}")]
+    rivals = own or [feature, *(j for j in candidates if FEATURE.fullmatch(grid.names[j]))]
+    return min(rivals, key=lambda j: len(_strays(grid, value, _pairs(samples, _codes(grid, j)))))
 
 
-def _has_finer_names(grid: Grid, feature: int, features: np.ndarray) -> bool:
-    """One protein may be measured by two assays, each with an id of its own."""
-    rivals = [j for j, name in enumerate(grid.names) if j != feature and FEATURE.fullmatch(name)]
-    finer = [codes for j in rivals if (codes := _codes(grid, j)).max() > features.max()]
-    return any(_follows(grid, feature, codes) for codes in finer)
-
-
-def _require_one_value(grid: Grid, layout: Layout, pairs: np.ndarray, is_used: np.ndarray) -> None:
-    pairs = pd.factorize(pairs)[0]
-    values, firsts = _codes(grid, layout.value), _firsts(pairs)[pairs]
-    if len(clashes := np.flatnonzero(is_used & (values != values[firsts]))):
-        row = clashes[0]
-        sample, feature = (grid.text(j, clashes[:1])[0] for j in (layout.sample, layout.feature))
+def _refuse(grid: Grid, roles: Roles, pairs: np.ndarray, clashes: np.ndarray) -> None:
+    for row in clashes[:1]:
+        sample, feature = (grid.text(j, clashes[:1])[0] for j in (roles.sample, roles.feature))
         raise ValueError(
             f"The long table has two values of {quoted(feature)} for {quoted(sample)}, at "
-            f"{grid.place(firsts[row])} and {grid.place(row)}. Leave some rows out with "
-            f"{parameter('where')}, or name columns that tell them apart with "
+            f"{grid.place(_firsts(pairs)[pairs[row]])} and {grid.place(row)}. Leave some rows out "
+            f"with {parameter('where')}, or name columns that tell them apart with "
             f"{parameter('id_column')} or {parameter('feature_column')}."
         )
 
 
-def _omits_zeros(grid: Grid, layout: Layout, samples: np.ndarray, features: np.ndarray) -> bool:
-    """Tables of taxa list only what was seen, down to a few reads."""
-    table = _pivoted(grid.numbers, 0, [], layout.value, samples, features)
-    counts = grid.numbers[:, layout.value]
-    is_from_one = 0 < counts.min() <= MOST_IN_RAREST
-    return bool(is_from_one and not table.all() and behaves_as_counts(table))
+def _omits_zeros(values: np.ndarray, n_features: int, n_samples: int) -> bool:
+    """Tables of taxa list only what was seen, from a few reads to very many."""
+    is_sparse = n_features >= FEWEST_UNNAMED_FEATURES and len(values) < n_features * n_samples
+    are_reads = 0 < values.min() <= MOST_IN_RAREST and values.max() >= LEAST_IN_COMMONEST
+    return bool(is_sparse and are_reads and is_whole(values).all())
 
 
-def _pivoted(
-    cells: np.ndarray,
-    gap: float,
-    facts: list[int],
-    value: int,
-    samples: np.ndarray,
-    features: np.ndarray,
-) -> np.ndarray:
-    wide = np.full((samples.max() + 1, len(facts) + features.max() + 1), gap, cells.dtype)
-    wide[:, : len(facts)] = cells[_firsts(samples)][:, facts]
-    wide[samples, len(facts) + features] = cells[:, value]
-    return wide
+def _pairs(samples: np.ndarray, features: np.ndarray) -> np.ndarray:
+    return pd.factorize(samples * (features.max() + 1) + features)[0]
 
 
-def _padded(n_facts: int, aliases: list[str]) -> list[str]:
-    return [""] * n_facts + aliases if aliases else []
-
-
-def _composed(word: str) -> str:
-    return normalize("NFC", word)
-
-
-def _codes(grid: Grid, column: int, spelling: Callable[[str], str] = _composed) -> np.ndarray:
+def _codes(grid: Grid, column: int, spelling: Callable[[str], str] = COMPOSED) -> np.ndarray:
     """Numbers from 0, in order of appearance, that are equal where the cells are."""
     spelled, used = pd.factorize(grid.codes[:, column])
     words = pd.factorize(np.array([*map(spelling, grid.words[used])], dtype=object))[0][spelled]

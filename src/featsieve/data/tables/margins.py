@@ -23,7 +23,7 @@ MOST_SUMMARIES = 12
 
 def with_titles_as_names(grid: Grid) -> Grid:
     """Rows above the header may give the features second names, and name further columns."""
-    rows = [_padded(row, grid) for row in grid.titles]
+    rows = padded(grid.titles, grid)
     naming = [rows[k] for k in by_merit([row[0] for row in rows])]
     if not naming:
         return grid
@@ -31,17 +31,17 @@ def with_titles_as_names(grid: Grid) -> Grid:
     return replace(grid, names=names, aliases=second_names(names, naming))
 
 
-def facts_in_titles(grid: Grid, request: Request) -> dict[str, list[str]]:
+def facts_in_titles(grid: Grid, request: Request) -> list[list[str]]:
     """The rows above the header that give each column's class, or a fact that was asked for."""
     asked = set(map(plain, [*request.descriptors, *(c.column for c in request.conditions)]))
     asked -= set(map(plain, grid.names))
-    rows = [_padded(row, grid) for row in grid.titles]
+    rows = padded(grid.titles, grid)
     filled = [row for row in rows if sum(map(bool, row)) > len(row) / 2 and row.count(row[0]) == 1]
-    return {row[0]: row for row in filled if plain(row[0]) in asked or CLASS.fullmatch(row[0])}
+    return [row for row in filled if plain(row[0]) in asked or CLASS.fullmatch(row[0])]
 
 
-def _padded(row: Sequence[str], grid: Grid) -> list[str]:
-    return [*row, *[""] * len(grid.names)][: len(grid.names)]
+def padded(rows: Sequence[Sequence[str]], grid: Grid) -> list[list[str]]:
+    return [[*row, *[""] * len(grid.names)][: len(grid.names)] for row in rows]
 
 
 def without_summaries(grid: Grid) -> Grid:

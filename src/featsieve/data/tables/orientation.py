@@ -1,6 +1,8 @@
 """Whether a table's samples are its rows or its columns, or it is long."""
 
+import re
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -8,20 +10,21 @@ from scipy.stats import iqr
 
 from featsieve.data.contents import Contents
 from featsieve.data.ids import listed_shares
-from featsieve.data.matching import loose
-from featsieve.data.names import plain
+from featsieve.data.matching import loose, matched_features
 from featsieve.data.request import Request
-from featsieve.data.spellings import GENE_NAME, ID_NAME
+from featsieve.data.spellings import GENE_NAME, ID_NAME, NO_NUMBER
 from featsieve.data.tables import kinds
+from featsieve.data.tables.blocks import quantity_of
 from featsieve.data.tables.grid import Grid
-from featsieve.data.tables.in_columns import samples_in_columns
+from featsieve.data.tables.in_columns import GENE_FACT, samples_in_columns
 from featsieve.data.tables.in_rows import samples_in_rows
-from featsieve.data.tables.long import long_layout, samples_in_long
+from featsieve.data.tables.long import long_roles, samples_in_long
 from featsieve.data.tables.margins import facts_in_titles, with_titles_as_names, without_summaries
 from featsieve.messages import parameter, quoted
 
 NAME_COLUMNS = 3  # names of features are looked for this far from the left
-FEWEST_GENES, MANY_ROWS = 30, 500
+FEWEST_ROWS, FEWEST_GENES, MANY_ROWS = 10, 30, 500
+ANY_ID = re.compile(r"|(row|alignment|compound)?[\W_]*(id|index|#|no\.?)|unnamed: \d+", re.I)
 
 
 def contents_of(
@@ -30,8 +33,8 @@ def contents_of(
     """Without a sheet, the ids of another assay can show which way the table lies."""
     if not len(grid):
         raise ValueError("The table has a header and no rows.")
-    if layout := long_layout(grid, request):
-        return samples_in_long(grid, layout, request, sheet)
+    if roles := long_roles(grid, request):
+        return samples_in_long(grid, roles, request, sheet)
     known = pd.DataFrame({"id": other_ids}) if sheet is None and other_ids else sheet
     name_column = None if request.samples_in == "rows" else _names_down(grid, request, known)
     if name_column is None:
@@ -60,27 +63,33 @@ def _leading(grid: Grid) -> list[list[str]]:
 
 def _found(wanted: Sequence[str], names: Sequence[str]) -> int:
     """How many of the wanted names are there. A name that repeats often is a class, not a name."""
-    present = set(map(str.casefold, names))
-    if len(present) <= len(names) / 2:
+    if not wanted or len(set(names)) <= len(names) / 2:
         return 0
-    return sum(plain(name) in present for name in wanted)
+    return int(np.count_nonzero(matched_features(wanted, names) >= 0))
 
 
 def _name_column(grid: Grid) -> int:
-    """The first column that is headed as genes are or holds varied text, or else the first."""
-    text, probed = set(grid.with_text), slice(None, None, len(grid) // MANY_ROWS + 1)
-    for column, name in enumerate(grid.names):
-        if GENE_NAME.fullmatch(name) or (name and column < grid.index_columns):
-            return column
-        if column in text and _is_names(grid, column):
-            cells = grid.text(column, probed)
-            if len(set(cells)) > len(cells) / 4:
-                return column
-    return 0
+    """The first column, if it has a name for every row; else one that is headed as genes are."""
+    probed = slice(None, None, len(grid) // MANY_ROWS + 1)
 
+    def is_varied(column: int) -> bool:
+        cells = grid.text(column, probed)
+        return len(set(cells)) > len(cells) / 4 and (
+            not column or kinds.kind_of_text(grid, column) == kinds.TEXT
+        )
 
-def _is_names(grid: Grid, column: int) -> bool:
-    return column == 0 or kinds.kind_of_text(grid, column) == kinds.TEXT
+    if (
+        grid.with_text[:1] == [0]
+        and is_varied(0)
+        and NO_NUMBER.isdisjoint(map(str.lower, grid.text(0)))
+    ):
+        return 0
+    headed = (
+        j
+        for j, name in enumerate(grid.names)
+        if GENE_NAME.fullmatch(name) or (name and j < grid.index_columns)
+    )
+    return next(chain(headed, filter(is_varied, grid.with_text)), 0)
 
 
 def _require_names(grid: Grid, column: int) -> None:
@@ -138,17 +147,25 @@ def _names_rows(grid: Grid) -> bool:
 
 
 def _could_be_genes(grid: Grid, name: str) -> bool:
-    """A tall block of numbers beside names, unless its columns differ as measurements do."""
-    n_text = len(grid.with_text)
-    says_samples = name and name.lower() != "id" and ID_NAME.fullmatch(name)
-    if says_samples or not n_text or not _names_rows(grid):
+    """Names beside a run of numbers, which is headed as samples are or lies on one scale."""
+    says_samples = ID_NAME.fullmatch(name) and not ANY_ID.fullmatch(name)
+    if says_samples or not _names_rows(grid):
         return False
-    numbers = np.nan_to_num(np.delete(grid.numbers[:MANY_ROWS], grid.with_text, axis=1))
-    if numbers.shape[1] < 2 or len(grid) < max(FEWEST_GENES, 2 * numbers.shape[1]):
+    text = [j for j in grid.with_text if kinds.kind_of_text(grid, j)]
+    facts = [j for j, heading in enumerate(grid.names) if GENE_FACT.fullmatch(heading)]
+    has_genes = any(GENE_NAME.fullmatch(grid.names[j]) for j in text)
+    run = np.delete(np.arange(len(grid.names)), [_name_column(grid), *text, *facts])
+    if len(run) < 2:
         return False
-    if grid.with_text == [0] and len(grid) >= max(MANY_ROWS, 5 * len(grid.names)):
+    if has_genes or 2 * sum(bool(quantity_of(grid.names[j])) for j in run) > len(run):
         return True
+    is_tall = len(grid) >= max(FEWEST_GENES, 2 * len(run))
+    if text == [0] and len(grid) >= max(MANY_ROWS, 5 * len(grid.names)):
+        return True
+    numbers = np.nan_to_num(grid.numbers[:MANY_ROWS, run], posinf=0, neginf=0)
     between_columns, between_rows = (iqr(np.median(numbers, axis=axis)) for axis in (0, 1))
-    has_classes = any(len(set(grid.text(j))) <= kinds.FEW_LEVELS for j in grid.with_text)
-    within_rows = np.median(iqr(numbers, axis=1)) if has_classes else 0
-    return bool(between_rows > max(between_columns, within_rows))
+    has_classes = any(len(set(grid.text(j))) <= kinds.FEW_LEVELS for j in text)
+    is_likely = is_tall and bool(text) and not has_classes
+    within_rows = 0 if is_likely else np.median(iqr(numbers, axis=1))
+    is_annotated = len(grid) >= FEWEST_ROWS and len({*text, *facts}) > 1
+    return (is_tall or is_annotated) and bool(between_rows > max(between_columns, within_rows))

@@ -1,0 +1,100 @@
+"""Tables in which each sample has several columns, such as its intensities and its counts."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import accumulate, pairwise
+
+from featsieve.data.names import distinguished, plain
+from featsieve.data.request import Request
+from featsieve.data.tables.grid import Grid
+from featsieve.messages import listed, parameter, quoted
+
+INTENSITY = re.compile(r"intensity|abundance|quantity|area|lfq")
+NORMALISED = re.compile(r"lfq|normali[sz]ed|corrected")
+# The words of a heading that say what was measured, and so not in which sample.
+QUANTITY = re.compile(
+    r"(?<![^\W_])(intensity|abundances?|quantity|area|(max)?lfq|normali[sz]ed|corrected|raw|scaled"
+    r"|grouped|reporter|peak|height|ibaq|ratio|counts?|reads|[fr]pkm|[tc]pm|spectral|peptides|psms?"
+    r"|unique|razor|total|pval|detection)(?![^\W_])"
+)
+
+
+def quantity_of(heading: str) -> str:
+    return " ".join(found[0] for found in QUANTITY.finditer(heading.casefold()))
+
+
+def with_blocks_named(grid: Grid, titles: list[list[str]], request: Request) -> Grid:
+    """Headings that recur are told apart by a row of titles above them, or else by a number."""
+    counts = Counter(filter(None, grid.names))
+    recurring = [j for j, name in enumerate(grid.names) if counts[name] > 1]
+    if 2 * len(recurring) <= counts.total():
+        return grid
+    for row in sorted(titles, key=lambda row: len(set(row))):
+        spread = list(accumulate(row, lambda earlier, title: title or earlier))
+        if len({(spread[j], grid.names[j]) for j in recurring}) == len(recurring):
+            pairs = zip(spread, grid.names, strict=True)
+            return replace(
+                grid, names=[f"{a} {b}".strip() if counts[b] > 1 else b for a, b in pairs]
+            )
+    names = [grid.names[j] for j in recurring]
+    are_classes = len(set(names)) <= max(2, *counts.values())
+    if are_classes or any(first == second for first, second in pairwise(names)):  # or replicates
+        return grid
+    if not (request.block or request.usual("block")):
+        raise ValueError(
+            f"The samples, such as {quoted(names[0])}, recur in {counts[names[0]]} blocks of "
+            f"columns. Choose one, as with {parameter('block', '(1)')}, or give replicates names "
+            "of their own."
+        )
+    return replace(grid, names=distinguished(grid.names))
+
+
+def one_block(
+    headings: Mapping[int, str], request: Request, rows_in_sheet: Mapping[int, int]
+) -> tuple[list[int], str]:
+    """The columns to read, and the words that choose them: by default, the best intensities."""
+    words = plain(request.block or request.usual("block") or "")
+    samples = {
+        j: rows_in_sheet.get(j, _sample_of(headings[j])) for j in _holding(words, headings, request)
+    }
+    blocks = defaultdict(list)
+    # Beside `Intensity S1`, a column headed `Intensity` is their sum.
+    for j in [j for j, sample in samples.items() if sample != ""] or samples:
+        blocks[quantity_of(headings[j])].append(j)
+    held = Counter(sample for block in blocks.values() for sample in {samples[j] for j in block})
+    do_recur = max(held.values(), default=0) > 1
+    merits = {
+        name: (bool(NORMALISED.search(name)), -len(name.split()))
+        for name, block in blocks.items()
+        if INTENSITY.search(name) and (do_recur or (len(block) > 1 and not rows_in_sheet))
+    }
+    best = [name for name in merits if merits[name] == max(merits.values())] or list(blocks)
+    if do_recur and len(best) > 1:
+        examples = listed(quoted(headings[blocks[name][0]]) for name in best)
+        raise ValueError(
+            f"Each sample has several columns: {examples}. "
+            f"Give the words that head the right ones as {parameter('block')}."
+        )
+    chosen = best[0] if len(best) == 1 else ""
+    if words == quantity_of(words) and chosen and words not in ("", chosen) and not request.block:
+        raise ValueError(
+            f"The model was trained on the columns headed {quoted(words)}, and this file has "
+            f"{quoted(chosen)}. If those are the same, give {parameter('block', chosen)}."
+        )
+    return sorted(j for name in best for j in blocks[name]), words if words != quantity_of(
+        words
+    ) else chosen
+
+
+def _holding(words: str, headings: Mapping[int, str], request: Request) -> list[int]:
+    exact = [j for j, heading in headings.items() if words and quantity_of(heading) == words]
+    found = exact or [j for j, heading in headings.items() if words in plain(heading)]
+    if not found and request.block and not request.is_one_of_several:
+        raise ValueError(f"No block of columns is headed {quoted(request.block)}.")
+    return found or list(headings)
+
+
+def _sample_of(heading: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", QUANTITY.sub("", heading.casefold())))
