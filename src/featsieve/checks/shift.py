@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import nnls
 
 from featsieve.data.probes import spread
 from featsieve.engine.arrays import HostArray
 from featsieve.messages import counted
+from featsieve.tasks.target import Target
 
 MOST_ROWS = 5000
 TOLERATED = 0.7  # standard deviations within a class, as a root mean square over the panel
@@ -18,6 +20,16 @@ FEWEST_TO_JUDGE, FEWEST_TO_RECENTRE = 4, 10  # samples
 MOVES = 3
 NAMED = 3
 RECENTRING_ASSUMES = "assumes that these samples have about the training mix of classes or outcomes"
+
+
+def classes_of(target: Target) -> HostArray:
+    """Each row's class, or else its fifth of the first target."""
+    if (classes := target.as_classes()) is not None:
+        return classes.codes
+    if not target.supervised:
+        return np.zeros(len(target), dtype=int)
+    ranks = pd.DataFrame(target.plain()).iloc[:, 0].rank(pct=True).to_numpy()
+    return np.minimum(5 * ranks, 4).astype(int)
 
 
 @dataclass(frozen=True)
