@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
 
 from featsieve.engine.arrays import HostArray
@@ -78,6 +79,14 @@ class Adjusted(Lazy):
             explained = self.given[np.concatenate([batches[i] for i in together.tolist()])] @ slopes
             for part in np.split(explained, lengths[together].cumsum()[:-1]):
                 yield scaling.apply(next(raw), np.float32) * own - part
+
+
+def within_sets(values: HostArray, sets: HostArray) -> tuple[HostArray, Scaling]:
+    """Standardised columns less the mean of each row's set, and what standardises them again."""
+    members = sparse.csr_array((np.ones(len(sets), values.dtype), (sets, np.arange(len(sets)))))
+    left = values - (members @ values / members.sum(axis=1).clip(1)[:, None])[sets]
+    variances = left.var(axis=0, dtype=float)
+    return left, Scaling(np.zeros(len(variances)), np.sqrt(variances * (variances > NOTHING_LEFT)))
 
 
 def _in_span(columns: HostArray) -> HostArray:

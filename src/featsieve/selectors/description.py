@@ -5,17 +5,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.stats import norm
 
 from featsieve.data.conversion import Matrix, as_table, feature_names_of
+from featsieve.data.samples import covariate_frame
+from featsieve.engine.adjustment import within_sets
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.design import Design
 from featsieve.engine.scaling import SAMPLE_ROWS, Scaling
 from featsieve.engine.tables import Piece, Table, columns_of, dense
 from featsieve.preprocessing.categories import Indicators
 from featsieve.selectors.arguments import check_count, check_table, input_names
+from featsieve.selectors.covariates import matched_sets, subjects_among
 from featsieve.selectors.selector import RankingSelector
+from featsieve.selectors.univariate import each_feature
 from featsieve.tasks.registry import target_of
-from featsieve.tasks.target import Target, target_names_of, unit_columns
+from featsieve.tasks.splits import group_codes
+from featsieve.tasks.target import CLEAR_EFFECT, Target, target_names_of, unit_columns
 
 OF_STRONGEST = 0.5
 
@@ -29,18 +35,32 @@ def describe_panel(
     n_substitutes: int = 3,
     least_correlation: float = 0,
     feature_names: ArrayLike | None = None,
+    aliases: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    covariates: Any = None,
+    event: int | None = None,
 ) -> pd.DataFrame:
     """Describe a fitted selector's panel on the table that it was fitted on.
+
+    Parameters
+    ----------
+    aliases : array of str, optional
+        A second name for each column, such as a probe's gene. A substitute is shown with it.
+    groups, covariates : optional
+        As they were given to the fit. The effects allow for them.
+    event : int, optional
+        For survival, the code of the event of interest.
 
     Returns
     -------
     DataFrame
         A row a feature, best first: its `rank`, `feature` name and `score`; the classes that it
         is `high_in` and `low_in`, strongest first (for other targets, the outputs that it rises
-        and falls with); its `effect` size, taken alone; the share of samples that it was `measured`
-        in; and its `substitutes`, the unchosen features most correlated with it, with their
-        `correlations`, down to `least_correlation` in size. A feature that matters only together
-        with others marks nothing. These samples chose the panel, so the effects flatter it.
+        and falls with); its `effect` size, from measured values; the share of samples that it was
+        `measured` in; and its `substitutes`, the unchosen features most correlated with it, with
+        their `correlations`, down to `least_correlation` in size. If a feature marks nothing, but
+        has a curved effect or a partner, a column `acts` says so: "U-shaped", or "only with G7".
+        These samples chose the panel, so the effects flatter it.
         If the panel has categories, `level` names the most telling level of each, which is what
         the row then describes.
 
@@ -59,14 +79,25 @@ def describe_panel(
     table = check_table(selector, X, reset=False) if feature_names is None else as_table(X)
     if (names := feature_names_of(X, feature_names, selector.n_features_in_)) is None:
         names = input_names(selector)
-    target = target_of(y, selector.declared_task(), table.shape[0])
+    known = names if aliases is None else _with_aliases(names, aliases)
+    n_rows = table.shape[0]
+    target = target_of(y, selector.declared_task(), n_rows, event=event).of_interest()
+    given = None if covariates is None else covariate_frame(covariates, n_rows)
+    given, subjects = subjects_among(given, None if groups is None else np.asarray(groups), target)
+    subjects = group_codes(subjects, n_rows)
+    alone = each_feature(table, target, subjects, given, panel)
     indicators = Indicators.of(table)
     shown = _shown(indicators, table, target)[panel]
-    gaps = np.isnan(dense(columns_of(table, panel)))
+    missing = np.isnan(dense(columns_of(table, panel)))
     table = indicators.apply(table)
     scaling = Scaling.measure(table, np.random.default_rng(0))
     values = scaling.of(shown).apply(columns_of(table, shown))
     outputs, effects = target.output_names(target_names_of(y)), target.effects(values)
+    if matched_sets(target, subjects) is not None:
+        clear = alone[["p"]].to_numpy() < 2 * norm.sf(CLEAR_EFFECT)
+        effects = clear * target.effects(within_sets(values, subjects)[0])
+    acts = [_acts(selector, column, panel, known) for column in panel]
+    acts = np.where(effects.any(axis=1), "", acts)
     others = np.setdiff1d(selector.panel(largest), panel)
     others = others[indicators.means(scaling.spread)[others] > 0]
     by_input = _correlations(table, scaling, values, indicators.inputs_of(others))
@@ -84,10 +115,11 @@ def describe_panel(
             "score": selector.scores_[panel],
             "high_in": [_marked(outputs, row) for row in effects],
             "low_in": [_marked(outputs, -row) for row in effects],
-            "effect": target.effect_sizes(values) if target.supervised else np.nan,
-            "measured": 1 - gaps.mean(axis=0),
+            **({"acts": acts} if any(acts) else {}),
+            "effect": alone["effect"],
+            "measured": 1 - missing.mean(axis=0),
             "substitutes": [
-                row[at].tolist() for row, at in zip(names[others[nearest]], kept, strict=True)
+                row[at].tolist() for row, at in zip(known[others[nearest]], kept, strict=True)
             ],
             "correlations": [
                 row[at].round(3).tolist() for row, at in zip(closest, kept, strict=True)
@@ -105,6 +137,20 @@ def shown_values(table: Table, panel: HostArray, target: Target) -> Piece:
 def _shown(indicators: Indicators, table: Table, target: Target) -> HostArray:
     numbers = target.as_numbers() if target.supervised else np.empty((len(target), 0))
     return indicators.most_telling(table, numbers)
+
+
+def _with_aliases(names: HostArray, aliases: Any) -> HostArray:
+    pairs = zip(names, aliases, strict=True)
+    return np.array([f"{alias} [{name}]" if alias else name for name, alias in pairs], dtype=object)
+
+
+def _acts(selector: RankingSelector, column: int, panel: HostArray, names: HostArray) -> str:
+    """The strongest curve or interaction of this column that the panel holds whole."""
+    for term in getattr(selector, "terms_", ()):
+        if column in term.columns and np.isin(term.columns, panel).all():
+            partners = [str(names[other]) for other in term.columns if other != column]
+            return "only with " + " and ".join(partners) if partners else str(term.shape)
+    return ""
 
 
 def _marked(outputs: list[Any], effects: HostArray) -> list[Any]:

@@ -58,11 +58,11 @@ class RiskSets:
         value = np.vdot(self._event_weights, np.log(totals)) - np.vdot(observed, logs)
         return float(value), hazards * self.accrued(self._event_weights / totals) - observed
 
-    def moments(self, x: HostArray, hazards: HostArray) -> tuple[HostArray, HostArray]:
-        """For each event, the mean and the variance of x among those at risk."""
+    def moments(self, x: HostArray, hazards: HostArray) -> tuple[HostArray, ...]:
+        """For each event: the hazard of those at risk, and their mean and variance of x."""
         totals = self.sums(hazards) + TINY
         means = self.sums(hazards * x) / totals
-        return means, self.sums(hazards * x * x) / totals - means**2
+        return totals, means, self.sums(hazards * x * x) / totals - means**2
 
     def share_failed_before(self) -> HostArray:
         """For each event, one less the Kaplan-Meier estimate just before its time."""
@@ -73,27 +73,25 @@ class RiskSets:
 def cox_slopes(
     sets: RiskSets, values: HostArray, offsets: HostArray | float = 0
 ) -> tuple[HostArray, HostArray]:
-    """For each standardised column, on the rows that have it: its slope and its score test.
-
-    The slope is NaN if no finite one fits best. The test is chi-squared, and for two groups it is
-    the log-rank test.
+    """For each standardised column, on the rows that have it: its slope, or NaN if no finite one
+    fits best, and what that adds to the log likelihood.
     """
-    measured, x = ~np.isnan(values), np.nan_to_num(values)
-    slopes, tests, moving = np.zeros(x.shape[1]), None, np.arange(x.shape[1])
-    for _ in range(NEWTON_STEPS):
+    measured, x, moving = ~np.isnan(values), np.nan_to_num(values), np.arange(values.shape[1])
+    slopes, at_first, at_last = np.zeros((3, len(moving)))
+    for step in range(NEWTON_STEPS):
         own, known = x[:, moving], measured[:, moving]
         logs = slopes[moving] * own + offsets
-        means, variances = sets.moments(own, known * np.exp(logs - logs.max(axis=0)))
-        score = np.sum(known[sets.failed] * (own[sets.failed] - means), axis=0)
-        information = np.sum(known[sets.failed] * variances, axis=0)
-        steps = score / np.where(information > 1e-6, information, np.nan)
-        tests = score * steps if tests is None else tests
-        slopes[moving] += steps.clip(-LONGEST_STEP, LONGEST_STEP)
-        if not len(moving := moving[abs(steps) > SETTLED]):
+        logs -= logs.max(axis=0)
+        totals, means, variances = sets.moments(own, known * np.exp(logs))
+        terms = [logs[sets.failed] - np.log(totals), own[sets.failed] - means, variances]
+        at_last[moving], score, information = np.sum(terms, axis=1, where=known[sets.failed])
+        at_first = at_first if step else at_last.copy()
+        changes = score / np.where(information > 1e-6, information, np.nan)
+        slopes[moving] += changes.clip(-LONGEST_STEP, LONGEST_STEP)
+        if not len(moving := moving[abs(changes) > SETTLED]):
             break
     slopes[moving] = np.nan
-    assert tests is not None
-    return slopes, tests
+    return slopes, at_last - at_first
 
 
 class CoxFit(NamedTuple):
@@ -109,7 +107,7 @@ def cox_fit(times: HostArray, events: HostArray, values: HostArray) -> CoxFit:
     if np.isnan(slope := float(cox_slopes(sets, x)[0][0])):
         return CoxFit(np.nan, np.zeros(len(times)), np.nan)
     logs = slope * x - np.max(slope * x)
-    (means, variances), steps = sets.moments(x, np.exp(logs)), sets.hazard_steps(logs)
+    (_, means, variances), steps = sets.moments(x, np.exp(logs)), sets.hazard_steps(logs)
     surprises = x[sets.failed] - sets.mean_of_ties(means)  # Schoenfeld's residuals
     residuals = np.exp(logs) * (sets.accrued(steps * means) - x * sets.accrued(steps))
     residuals[sets.failed] += surprises

@@ -9,15 +9,17 @@ import numpy as np
 import pandas as pd
 from numpy.lib.recfunctions import structured_to_unstructured
 from numpy.typing import ArrayLike
+from scipy.stats import chi2
 from sklearn.base import is_classifier, is_regressor
 
 from featsieve.engine.arrays import HostArray, slices
 from featsieve.engine.design import Design
 from featsieve.engine.losses import Cox
-from featsieve.engine.ridge import SummedLoss
+from featsieve.engine.ridge import Ridge, SummedLoss
 from featsieve.messages import listed, parameter, quoted
 from featsieve.tasks.cox import RiskSets, cox_slopes
 from featsieve.tasks.horizon import round_time
+from featsieve.tasks.least_squares import NO_VARIATION, regressions
 from featsieve.tasks.measures import Assessment, Forecasts
 from featsieve.tasks.prognosis import Prognosis, at_higher_risk
 from featsieve.tasks.regression import finite_numbers
@@ -248,11 +250,20 @@ class Survival(Target):
             "against the lower",
         )
 
-    def effect_sizes(self, values: HostArray) -> HostArray:
-        return np.exp(cox_slopes(RiskSets(self.times, self.events), values)[0])
+    def effects_and_p(self, values: HostArray, given: HostArray, sets: HostArray) -> HostArray:
+        """By Cox's regression and its likelihood-ratio test.
 
-    def effects(self, values: HostArray) -> HostArray:
-        return Target.effects(self.of_interest(), values)
+        To be quick, each column moves the covariates' model only by what they do not explain of it.
+        """
+        offsets = np.zeros((len(self), 1))
+        if given.any():
+            ones = np.ones(len(self))
+            offsets = given @ Ridge(given, ones).fit(self.summed_loss(ones), 1, 1e-3)[:-1]
+        left = pd.DataFrame(values - given @ regressions(values, given, sets).slopes)
+        left -= left.groupby(sets).transform("mean")
+        slopes, gains = cox_slopes(RiskSets(self.times, self.events), left.to_numpy(), offsets)
+        varies = (left**2).sum() > NO_VARIATION
+        return np.where(varies, [np.exp(slopes), chi2.sf(2 * gains, 1)], np.nan)
 
     def chance(self) -> dict[str, float]:
         return {"concordance": 0.5}

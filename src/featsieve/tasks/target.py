@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
+from scipy.stats import f
 from sklearn.base import is_classifier
 
 from featsieve.engine.arrays import HostArray
@@ -16,6 +17,7 @@ from featsieve.engine.losses import Loss
 from featsieve.engine.ridge import SummedLoss
 from featsieve.engine.tensors import on_host
 from featsieve.messages import parameter
+from featsieve.tasks.least_squares import NO_VARIATION, regressions
 from featsieve.tasks.measures import Assessment, Forecasts
 from featsieve.tasks.scores import ScoreSums
 
@@ -299,12 +301,30 @@ class Target(ABC):
         return self.figures[:1]
 
     def effect(self) -> Effect:
-        """What `effect_sizes` gives."""
+        """What `effects_and_p` gives."""
         return Effect("Correlation", "is the feature's own with the target, or the closest target")
 
     def effect_sizes(self, values: HostArray) -> HostArray:
-        """One figure for each of these standardised columns, taken alone."""
-        return strongest(unit_columns(values).T @ unit_columns(self.as_numbers()))
+        """One figure for each of these standardised columns, taken alone. NaN is left out."""
+        measured, numbers = ~np.isnan(values), unit_columns(self.as_numbers())
+        counts = np.maximum(measured.sum(axis=0), 1)
+        own = unit_columns(np.where(measured, values, np.nansum(values, axis=0) / counts))
+        squares = measured.T @ numbers**2 - (measured.T @ numbers) ** 2 / counts[:, None]
+        return strongest(own.T @ numbers / np.sqrt(np.maximum(squares, 1e-24)))
+
+    def effects_and_p(self, values: HostArray, given: HostArray, sets: HostArray) -> HostArray:
+        """Each column's effect beyond the `given` ones, and under that its p within `sets` of rows.
+
+        The test is the F test of the column on the target: of two classes, Student's t test.
+        """
+        inputs = np.hstack([given, in_units_of_effect(self.as_numbers())])
+        without, fit = regressions(values, given, sets), regressions(values, inputs, sets)
+        used = without.freedom - fit.freedom
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ratios = (without.squares / fit.squares - 1).clip(0) * fit.freedom / used
+        p = np.where(without.squares > NO_VARIATION, f.sf(ratios, used, fit.freedom), np.nan)
+        effects = self.effect_sizes(values - given @ fit.slopes[: given.shape[1]])
+        return np.array([np.where(used > 0, effects, np.nan), p])
 
     def effects(self, values: HostArray) -> HostArray:
         """For each column of `values` and each output, an effect; 0 where it is not clear."""
@@ -339,11 +359,12 @@ def unit_columns(columns: HostArray) -> HostArray:
 
 def in_units_of_effect(columns: HostArray) -> HostArray:
     """Centred, and in standard deviations; a column of only two values has them 1 apart."""
-    frame = pd.DataFrame(columns, dtype=float)
-    low, high = frame.min().to_numpy(), frame.max().to_numpy()
-    binary = ~((columns > low) & (columns < high)).any(axis=0)
-    units = np.where(binary, high - low, frame.std())
-    return (columns - frame.mean().to_numpy()) / np.where(units > 0, units, np.inf)
+    low, high = np.fmin.reduce(columns, dtype=float), np.fmax.reduce(columns, dtype=float)
+    counts = np.count_nonzero(~np.isnan(columns), axis=0)
+    centred = columns - np.nansum(columns, axis=0) / np.maximum(counts, 1)
+    spreads = np.sqrt(np.nansum(centred**2, axis=0) / np.maximum(counts - 1, 1))
+    units = np.where(((columns > low) & (columns < high)).any(axis=0), spreads, high - low)
+    return centred / np.where(units > 0, units, np.inf)
 
 
 def strongest(effects: HostArray) -> HostArray:
