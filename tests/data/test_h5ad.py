@@ -5,6 +5,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
+import zarr
 from scipy import sparse
 
 from featsieve.data import disk
@@ -96,8 +97,8 @@ def test_the_early_layout(tmp_path):
 @pytest.mark.parametrize("version", [2, 3])
 @pytest.mark.parametrize("stored", [np.asarray, sparse.csr_matrix, sparse.csc_matrix])
 def test_zarr(tmp_path, write, counts, stored, version):
-    with anndata.settings.override(zarr_write_format=version):
-        anndata.read_h5ad(write(stored)).write_zarr(tmp_path / "cells")
+    store = zarr.open_group(tmp_path / "cells", mode="w", zarr_format=version)
+    anndata.io.write_elem(store, "/", anndata.read_h5ad(write(stored)))
     data = read_dataset(tmp_path / "cells", target="kind", layer="raw", on_disk=True)
     np.testing.assert_array_equal(dense(pickle.loads(pickle.dumps(data.X))[:]), counts[LABELLED])
     assert (list(data.feature_names), list(data.y[:2])) == (list("abcdef"), ["T", "B"])

@@ -160,7 +160,7 @@ def test_a_table_inside_a_longer_file(tmp_path, levels, between, suffix):
     if suffix == "csv":
         path.write_text(lines)
     else:
-        pd.DataFrame(line.split(",") for line in lines.splitlines()).to_excel(
+        pd.DataFrame(dict(enumerate(line.split(","))) for line in lines.splitlines()).to_excel(
             path, header=False, index=False
         )
     data = read_dataset(path, header_line=164 + between.count("\n"))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from fnmatch import translate
 from functools import cached_property
+from itertools import zip_longest
 from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -164,4 +165,4 @@ def rows_in(path: Path) -> pd.DataFrame:
     rows = [[cell.strip() for cell in row] for row in reader]
     if not (rows := [row for row in rows if any(row) and not row[0].startswith("#")]):
         raise ValueError(f"{path} lists no features.")
-    return pd.DataFrame(rows).fillna("")
+    return pd.DataFrame(zip_longest(*rows, fillvalue="")).T

@@ -49,13 +49,13 @@ def _one_time(times: pd.DataFrame, event: pd.Series, notes: list[str]) -> pd.Ser
     """A time of death is empty for the censored, who have their time in another column."""
     for name, time in times.items():
         lacking = time.isna().groupby(event)
-        share, count = lacking.mean(), lacking.sum()
+        share, count, size = lacking.mean(), lacking.sum().to_dict(), lacking.size().to_dict()
         if not share.max() > 0.5 > share.min() or count[code := share.idxmax()] < 2:
             continue
         whose = f"whose {quoted(event.name)} is {code:g}"
         if times.shape[1] == 1:
             raise ValueError(
-                f"{quoted(name)} is empty for {count[code]:,} of the {lacking.size()[code]:,} "
+                f"{quoted(name)} is empty for {count[code]:,} of the {size[code]:,} "
                 f"samples {whose}, so the rest would be no fair sample. If the censored have their "
                 f"last follow-up in another column, give that too as a {parameter('target')}."
             )

@@ -28,8 +28,8 @@ FEWEST_ROWS_A_BLOCK = 1000
 
 LONGEST_CELL = 2**31 - 1  # MaxQuant's lists of ids pass the csv module's default
 # pandas' fast parser of numbers crashes on such an exponent, which a hash can begin with.
-# Looking for each letter alone, and first for the letter, is several times as fast.
-HUGE_EXPONENTS = {letter: re.compile(letter + rb"[-+]?\d{9}") for letter in (b"e", b"E")}
+# Looking for each letter alone is several times as fast.
+HUGE_EXPONENTS = [re.compile(letter + r"[-+]?\d{9}") for letter in "eE"]
 
 Records = dict[int, str]  # the text of each row, by the number of its first line
 Widths = dict[int, int]
@@ -217,17 +217,22 @@ def _blocks(
     step = _rows_a_block(names)
     for start in range(0, len(rows), step):
         padded = rows[start] + delimiter * (len(names) - widths[lines[start]])
-        block = "\n".join([padded, *rows[start + 1 : start + step]]).encode()
-        is_unsafe = any(e in block and huge.search(block) for e, huge in HUGE_EXPONENTS.items())
+        block = [padded, *rows[start + 1 : start + step]]
+        hashes = [
+            j
+            for huge in HUGE_EXPONENTS
+            for text in filter(huge.search, block)
+            for j, cell in enumerate(_cells(text, delimiter))
+            if huge.search(cell)
+        ]
         yield pd.read_csv(
-            BytesIO(block),
+            BytesIO("\n".join(block).encode()),
             sep=delimiter,
             decimal=notation.decimal or "\a",
             header=None,
-            converters=dict.fromkeys(as_written, " {}".format),  # so "NA" stays an id
+            converters=dict.fromkeys(as_written + hashes, " {}".format),  # "NA" stays an id
             na_values=list(NO_LABEL),
             keep_default_na=False,
             skipinitialspace=True,
             low_memory=False,
-            float_precision="round_trip" if is_unsafe else None,
         )

@@ -23,7 +23,7 @@ def read_matlab(source: Source, request: Request) -> Contents:
             raise ValueError("it is in format 7.3. Save it again with save(..., '-v7').")
         dense = [(shape, kind) for _, shape, kind in whosmat(path) if kind != "sparse"]
         memory.require(sum(math.prod(shape) * BYTES.get(kind, 1) for shape, kind in dense), path)
-        variables = loadmat(path)
+        variables = loadmat(path, spmatrix=False)
     arrays = {name: _unwrapped(value) for name, value in variables.items() if name[:2] != "__"}
     return contents_of_arrays(arrays, request)
 

@@ -43,7 +43,7 @@ def read_tenx(source: Source, request: Request) -> Contents:
                 f"{len(genes)} genes and {len(barcodes)} barcodes."
             )
         memory.require(BYTES_AN_ENTRY * entries, matrix)
-        values = sparse.csr_array(mmread(matrix).T)
+        values = sparse.csr_array(mmread(matrix, spmatrix=False).T)
     ids, symbols = [row[0] for row in genes], [row[:2][-1] for row in genes]
     feature_types = ["".join(row[2:3]) for row in genes]
     return _contents(values, barcodes, ids, symbols, feature_types)

@@ -32,7 +32,7 @@ def with_blocks_named(grid: Grid, titles: list[list[str]], request: Request) -> 
     if 2 * len(recurring) <= counts.total():
         return grid
     for row in sorted(titles, key=lambda row: len(set(row))):
-        spread = list(accumulate(row, lambda earlier, title: title or earlier))
+        spread: list[str] = list(accumulate(row, lambda earlier, title: title or earlier))
         if len({(spread[j], grid.names[j]) for j in recurring}) == len(recurring):
             pairs = zip(spread, grid.names, strict=True)
             return replace(
