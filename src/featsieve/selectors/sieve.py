@@ -1,6 +1,6 @@
 """The default selector."""
 
-from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,14 +9,11 @@ from numpy.typing import ArrayLike
 
 from featsieve.data.columns import Features
 from featsieve.data.conversion import Matrix
-from featsieve.data.samples import check_sample_weight, covariate_frame
+from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray, device_gain
-from featsieve.engine.design import Design
-from featsieve.engine.groups import FIXED, Groups
-from featsieve.engine.tables import SomeRows, Table
+from featsieve.engine.tables import SomeRows
 from featsieve.messages import parameter
-from featsieve.preprocessing.categories import Indicators
-from featsieve.preprocessing.shapes import SHAPES, fit_shapes
+from featsieve.preprocessing.shapes import SHAPES
 from featsieve.selectors.arguments import (
     Seed,
     check_choice,
@@ -27,39 +24,29 @@ from featsieve.selectors.arguments import (
 )
 from featsieve.selectors.constraints import Constraints, FeatureGroups
 from featsieve.selectors.costs import Costs
-from featsieve.selectors.covariates import check_not_determined, encode_covariates
 from featsieve.selectors.devices import NARROWING_GAIN, backend_for
 from featsieve.selectors.limits import Limits, within_limits
 from featsieve.selectors.quotas import Quota
 from featsieve.selectors.search.aims import Aims
-from featsieve.selectors.search.base_panel import with_telling_included
 from featsieve.selectors.search.choice import SEARCHES, start_search
+from featsieve.selectors.search.inputs import Inputs, rows_with_weight
 from featsieve.selectors.search.linear import MOST_STEPS, REGULARISATIONS
-from featsieve.selectors.search.problem import Problem, prepare
+from featsieve.selectors.search.problem import Problem
 from featsieve.selectors.search.results import Ranking
 from featsieve.selectors.selector import FoldRanking, RankingSelector
 from featsieve.selectors.terms import Term
-from featsieve.selectors.weights import ClassWeight, row_weights
-from featsieve.tasks.centroids import Centroids
+from featsieve.selectors.weights import ClassWeight
 from featsieve.tasks.classification import Classes
 from featsieve.tasks.hierarchy import Hierarchy, check_hierarchy, finest_level, has_levels
-from featsieve.tasks.registry import target_of
-from featsieve.tasks.splits import (
-    NothingToHoldOutError,
-    Split,
-    enough_of,
-    group_codes,
-    held_out_splits,
-)
-from featsieve.tasks.target import Target, Task
+from featsieve.tasks.splits import NothingToHoldOutError, Split, enough_of, held_out_splits
+from featsieve.tasks.target import Task
 
 ENOUGH_FOR_A_SIZE = 2000  # held-out rows, to see the loss of one feature in ten
-MOST_ROWS_FOR_SHAPES, MOST_CELLS_FOR_SHAPES, MOST_STRATA = 1000, 2**23, 5
 PRODUCT_A_CELL = 16  # scaling a cell and summing it over the folds, in multiplications
 
 
 class Sieve(RankingSelector):
-    """Rank features by a linear search, or by a network where held-out rows show that it is better.
+    """Rank features by a linear search, or by a network or trees where those do better.
 
     One fit ranks every feature, whatever `n_features_to_select` is. It takes raw data, dense,
     sparse or on disk: skewed columns are logged, all are scaled, and NaN is a missing value.
@@ -71,10 +58,11 @@ class Sieve(RankingSelector):
         How many features `transform` keeps. "auto" takes a size whose held-out score is within a
         standard error of the best: the one nearest to 10, or a smaller one that is shown to do as
         well.
-    search : {"auto", "linear", "network"}, default="auto"
-        "linear" adds features one at a time, and makes the most of few rows. "network" drops the
-        inputs that a network needs least, and finds interactions. "auto" tries the network from
-        200 samples up, and takes it if it is clearly better on held-out rows.
+    search : {"auto", "linear", "network", "trees"}, default="auto"
+        "linear" adds features one at a time, and makes the most of few rows. The others first
+        screen for curved effects and interactions. "network" and "trees" then drop the features
+        that a neural network, or boosted trees, need least. "auto" tries them if the screen finds
+        something or the rows are many, and takes one that is clearly better on held-out rows.
     shape : {"auto", "clipped", "logged", "plain"}, default="auto"
         "clipped" logs the columns that span orders of magnitude, and clips all at 2.5 standard
         deviations. "logged" also logs mildly skewed ones, "plain" none, and both clip at 5. On a
@@ -95,6 +83,9 @@ class Sieve(RankingSelector):
     exclude : sequence of str or int, optional
         Features that no panel may hold, given likewise. A name that X lacks gets a warning. A
         pattern, file or mask spares what is included.
+    candidates : sequence of str or int, optional
+        The only features that may be chosen, beside the included ones, given likewise. A name
+        that X lacks gets a warning.
     feature_groups : dict or sequence, optional
         Lists of features that are chosen or dropped together, or a group label for each column.
         Sizes then count groups, and a feature in no group is a group of one.
@@ -144,9 +135,15 @@ class Sieve(RankingSelector):
         Under "auto": the held-out `mean_score` and its `std_error` for each `n_features`; for
         classes, one less half the Brier score, and otherwise R squared. The size was chosen by
         these scores, so they flatter it; `evaluate` does not.
-    search_ : {"linear", "network"}
+    terms_ : tuple of Term
+        The curved effects and interactions that the screen is sure of, the strongest first. Each
+        has `columns` (positions in X), a `shape` such as "U-shaped" or "interaction", and a
+        z-score `z`. They need not all be in the panel.
+    notes_ : tuple of str
+        Sentences on what the screen had to leave untested.
+    search_ : {"linear", "network", "trees"}
     shape_ : str
-    regularisation_ : str, or None for the network
+    regularisation_ : str, or None unless the search was linear
     unmet_ : list of str
         Sentences on where the panel falls short of `min_markers` or `limits`.
     task_ : str
@@ -174,13 +171,14 @@ class Sieve(RankingSelector):
         self,
         n_features_to_select: int | Literal["auto"] = "auto",
         *,
-        search: Literal["auto", "linear", "network"] = "auto",
+        search: Literal["auto", "linear", "network", "trees"] = "auto",
         shape: str = "auto",
         regularisation: str = "auto",
         max_steps: int = MOST_STEPS,
         task: Task | None = None,
         include: Features = None,
         exclude: Features = None,
+        candidates: Features = None,
         feature_groups: FeatureGroups = None,
         costs: Costs = None,
         hierarchy: Hierarchy = None,
@@ -203,6 +201,7 @@ class Sieve(RankingSelector):
         self.task = task
         self.include = include
         self.exclude = exclude
+        self.candidates = candidates
         self.feature_groups = feature_groups
         self.costs = costs
         self.hierarchy = hierarchy
@@ -246,58 +245,64 @@ class Sieve(RankingSelector):
         table, rng = check_table(self, X, reset=True), generator(self.random_state)
         constraints = self.constraints(getattr(self, "feature_names_in_", None), table.shape[1])
         size, max_steps = self._size(constraints), check_count("max_steps", self.max_steps)
-        n_rows = table.shape[0]
-        target = target_of(y, self.declared_task(), n_rows)
-        weights = check_sample_weight(sample_weight, n_rows)
-        subjects = group_codes(groups, n_rows)
-        given = None if covariates is None else covariate_frame(covariates, n_rows)
-        if len(rows := np.flatnonzero(weights)) < n_rows:
-            if not hasattr(self.cv, "split") and np.iterable(self.cv):
-                raise ValueError("A list of splits cannot go with weights of 0. Pass a splitter.")
-            table, weights = SomeRows(table, rows), weights[rows]
-            target = target_of(target.of_rows(rows).plain(), target.task, len(rows))
-            subjects = group_codes(subjects[rows], len(rows))
-            given = None if given is None else given.iloc[rows]
-        classes = target.as_classes()
+        task = self.declared_task()
+        given = Samples.of(table.shape[0], y, task, groups, covariates, sample_weight)
+        rows, samples = rows_with_weight(given)
+        cv = self.cv
+        if samples.size < given.size:
+            table, cv = SomeRows(table, rows), _among(rows, cv)
+        target, classes = samples.target, samples.target.as_classes()
         self.task_, self.classes_ = target.task, None if classes is None else classes.labels
 
         allowed, outside = within_limits(self.limits, table, target, constraints)
         least = check_count("min_markers", self.min_markers, 0)
         quota = Quota.of(least, table, classes, constraints) if least else None
-        aims = Aims.of(table, target, constraints, hierarchy, self.variation, rng)
-        problem, designs, spare = self._problem(
-            table, target, allowed, given, weights, subjects, rng
+        inputs = Inputs.of(
+            table,
+            samples,
+            allowed,
+            Aims.of(table, target, constraints, hierarchy, self.variation, rng),
+            rng,
+            shape=self.shape,
+            tune_shape=self.search in ("auto", "linear"),
+            class_weight=self.class_weight,
+            to_centroids=self.loss == "centroid",
+            backend_for=partial(backend_for, self),
         )
-        problems = {name: replace(problem, design=d, aims=aims) for name, d in designs.items()}
         ranking = Ranking(np.arange(0), np.zeros(0))
-        self.search_, self.shape_, self.regularisation_ = "linear", next(iter(designs)), None
-        self.cv_results_ = None
-        self._fold_rankings = []
-        if len(problem.groups):
-            splits = self._splits(problem, rng, grouped=groups is not None)
-            tuning = enough_of(splits) if self.cv is None else splits
-            search = start_search(
+        self.search_, self.shape_, self.regularisation_ = "linear", inputs.shape, None
+        self.cv_results_, self.terms_, self.notes_, self._fold_rankings = None, (), (), []
+        if len(inputs.problem.groups):
+            splits = self._splits(inputs.problem, cv, rng, grouped=groups is not None)
+            search, screen = start_search(
                 search_name,
                 self.regularisation,
-                problems,
-                tuning,
+                inputs.problems,
+                enough_of(splits) if self.cv is None else splits,
                 rng,
                 n_jobs=self.n_jobs,
                 verbose=self.verbose,
             )
             self.search_, self.shape_ = search.name, search.shape
             self.regularisation_ = search.regularisation
+            self.terms_, self.notes_ = screen.terms, screen.notes
             ranking = search.ranking(max_steps)
+            ranking = ranking._replace(labels=screen.merged_into(pd.unique(ranking.labels)))
             if size is None:
+                n_included = len(constraints.included)
                 scores = search.scores_by_size(search.problem.against_the_rest(rng), splits)
-                self.cv_results_ = scores.curve(len(constraints.included))
-                size = scores.best_size(len(constraints.included))
+                self.cv_results_ = scores.curve(n_included)
+                size = max(scores.best_size(n_included), n_included + screen.reach(ranking.labels))
             self._fold_rankings = [
-                FoldRanking(rows[train], rows[test], *constraints.in_order(labels))
+                FoldRanking(
+                    rows[train],
+                    rows[test],
+                    *constraints.in_order(screen.merged_into(labels, only_sure=True)),
+                )
                 for (train, test), labels in search.held_out_rankings(size)
             ]
         ranking, size = self._served(constraints, ranking, size, quota, outside)
-        self._store(constraints, ranking, np.append(outside, spare), size)
+        self._store(constraints, ranking, np.append(outside, inputs.spare), size)
         return self
 
     def declared_task(self) -> Task | None:
@@ -341,7 +346,7 @@ class Sieve(RankingSelector):
         check_choice("shape", self.shape, ("auto", *SHAPES))
         check_choice("loss", self.loss, ("cross-entropy", "centroid"))
         if self.costs is not None or hierarchy or self.variation:
-            if self.search == "network" or self.loss == "centroid":
+            if self.search not in ("auto", "linear") or self.loss == "centroid":
                 raise ValueError(
                     f"{parameter('costs')}, {parameter('variation')} and a hierarchy of classes "
                     "need the linear search."
@@ -349,59 +354,13 @@ class Sieve(RankingSelector):
             return "linear"
         if self.loss != "centroid":
             return self.search
-        if self.search == "linear":
+        if self.search not in ("auto", "network"):
             raise ValueError(f"{parameter('loss', 'centroid')} needs the network search.")
         return "network"
 
-    def _problem(
-        self,
-        table: Table,
-        target: Target,
-        constraints: Constraints,
-        given: pd.DataFrame | None,
-        weights: HostArray,
-        subjects: HostArray,
-        rng: np.random.Generator,
-    ) -> tuple[Problem, dict[str, Design], HostArray]:
-        """The problem, its design in each shape, and the columns that are copies or constants."""
-        covariates = np.zeros((len(weights), 0)) if given is None else encode_covariates(given, rng)
-        if target.supervised and given is not None:
-            check_not_determined(target.as_numbers(), covariates)
-        indicators = Indicators.of(table, subjects, target)
-        table, constraints = indicators.apply(table), constraints.of_inputs(indicators.sources)
-        scalings = fit_shapes(table, target, subjects, rng, self._shapes(table, target))
-        backend, usual = backend_for(self, table.shape), next(iter(scalings.values()))
-        constraints = with_telling_included(constraints, table, usual, target, rng)
-        data, designs, groups = prepare(table, scalings, constraints, covariates, backend, rng)
-        if not len(groups) and not len(constraints.included):
-            raise ValueError("The covariates explain every feature entirely.")
-        target = self._as_learnt(target, data.design, groups, rng)
-        weights = weights * row_weights(self.class_weight, target, subjects)
-        problem = Problem.of(data.design, groups, target, weights, subjects, rng)
-        return problem, designs, indicators.sources[data.spare[data.spare < table.shape[1]]]
-
-    def _shapes(self, table: Table, target: Target) -> list[str]:
-        """Each shape costs a search, and matters only while the choice of features is in doubt."""
-        if self.shape != "auto":
-            return [self.shape]
-        n_rows, width = table.shape
-        cheap = n_rows * width <= MOST_CELLS_FOR_SHAPES and target.strata().max() < MOST_STRATA
-        worthwhile = cheap and n_rows <= MOST_ROWS_FOR_SHAPES and target.supervised
-        return list(SHAPES) if worthwhile and self.search != "network" else list(SHAPES)[:1]
-
-    def _as_learnt(
-        self, target: Target, design: Design, groups: Groups, rng: np.random.Generator
-    ) -> Target:
-        target = target.for_selection(design, np.flatnonzero(groups.of_input != FIXED), rng)
-        if self.loss != "centroid":
-            return target
-        if (classes := target.as_classes()) is None:
-            raise ValueError(
-                f"{parameter('loss', 'centroid')} needs classes; the task is {self.task_}."
-            )
-        return Centroids.within(design, classes)
-
-    def _splits(self, problem: Problem, rng: np.random.Generator, *, grouped: bool) -> list[Split]:
+    def _splits(
+        self, problem: Problem, cv: Any, rng: np.random.Generator, *, grouped: bool
+    ) -> list[Split]:
         needed = self.requested_size() is None
         if (
             not needed
@@ -411,7 +370,7 @@ class Sieve(RankingSelector):
             return []
         strata, subjects = problem.target.strata(), problem.subjects if grouped else None
         try:
-            splits = held_out_splits(self.cv, strata, subjects, rng, ENOUGH_FOR_A_SIZE)
+            splits = held_out_splits(cv, strata, subjects, rng, ENOUGH_FOR_A_SIZE)
         except NothingToHoldOutError:
             if needed:
                 raise
@@ -450,6 +409,13 @@ class Sieve(RankingSelector):
         scores = np.append(np.ones(len(constraints.included)), _shares_from_here_on(gains))
         by_column = np.repeat(scores, np.diff(self._ends, prepend=0)[: len(scores)])
         self._store_ranking(columns, by_column, size)
+
+
+def _among(rows: HostArray, cv: Any) -> Any:
+    """A list of splits, renumbered for a table of only these rows. A splitter stays as it is."""
+    if hasattr(cv, "split") or not np.iterable(cv):
+        return cv
+    return [tuple(np.flatnonzero(np.isin(rows, part)) for part in split) for split in cv]
 
 
 def _shares_from_here_on(gains: HostArray) -> HostArray:

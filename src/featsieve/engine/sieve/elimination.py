@@ -1,7 +1,8 @@
 """The rounds of the sieve."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from math import sqrt
 from typing import Self
 
@@ -29,23 +30,41 @@ from featsieve.engine.sieve.recipe import (
 from featsieve.engine.sieve.redundancy import Redundancy, Removal
 
 COVARIANCE_ROWS = 4096
+HELD_OUT_ROWS, FEWEST_TO_HOLD_OUT = 500, 5000  # rows; fewer are learnt within the usual steps
+STILL_LEARNING = 0.02  # the fall of the held-out loss, as a share of the untrained network's
+MOST_REPEATS = 8  # of one round's training
 FIRST_LAYER_SCALE = 0.03  # small, so that row lengths show what was learnt and not the draw
 
 
 class Elimination:
-    """A network that is trained, and loses the groups of inputs that it needs least."""
+    """A network that is trained, and loses the groups of inputs that it needs least.
+
+    The `spared` groups are known to matter, and stay for as long as there are many others.
+    """
 
     def __init__(
-        self, design: Design, targets: Targets, loss: Loss, sampler: Sampler, groups: Groups
+        self,
+        design: Design,
+        targets: Targets,
+        loss: Loss,
+        sampler: Sampler,
+        groups: Groups,
+        spared: Sequence[int] = (),
     ) -> None:
         self.recipe = recipe = Recipe(design.n_rows)
         self.loss = loss
         network = _initial_network(design, recipe.hidden, targets.table.shape[1], sampler.rng)
         self.trainer = MinibatchTrainer(network, design, targets, sampler)
         self.redundancy: Redundancy | None = None
-        self.groups = groups
+        self.groups, self.spared = groups, spared
         self.dropped: list[int] = []  # the labels of the groups, the first to leave first
         self.costs: list[float] = []
+        self.held_out = np.arange(0)
+        if len(rows := np.flatnonzero(sampler.weights)) >= FEWEST_TO_HOLD_OUT:
+            self.held_out = np.sort(sampler.rng.choice(rows, HELD_OUT_ROWS, replace=False))
+            self.held_out_weights = sampler.weights[self.held_out]
+            self.learn_from(sampler.weights)
+            self.first_loss = self.least_loss = self._held_out_loss()
 
     @property
     def network(self) -> Network:
@@ -54,6 +73,12 @@ class Elimination:
     @property
     def design(self) -> Design:
         return self.trainer.design
+
+    def learn_from(self, weights: HostArray) -> None:
+        """Go on with rows of these weights, but for those that say when to stop training."""
+        weights = weights.copy()
+        weights[self.held_out] = 0
+        self.trainer.sampler = replace(self.trainer.sampler, weights=weights)
 
     def rounds(self, counts: Iterable[int]) -> Iterator[int]:
         """Drop so many groups a round. Yields how many are left, once trained on them."""
@@ -80,23 +105,40 @@ class Elimination:
         width = len(self.groups)
         objective = Objective(self.loss, {0: L21Minus2(ALPHA), 1: Frobenius(DECAY)})
         steps = self.recipe.round_steps(width, first=not self.dropped)
-        self.trainer.train(objective, steps, RATE, NOISE)
+        for _ in range(MOST_REPEATS):
+            self.trainer.train(objective, steps, RATE, NOISE)
+            if not self._is_still_learning():
+                break
         return width
+
+    def _is_still_learning(self) -> bool:
+        if not len(self.held_out):
+            return False
+        before, self.least_loss = self.least_loss, min(self.least_loss, self._held_out_loss())
+        return before - self.least_loss > STILL_LEARNING * self.first_loss
+
+    def _held_out_loss(self) -> float:
+        outputs = self.network.forward(self.design.rows(self.held_out))[-1]
+        losses = download(self.loss.values(outputs, self.trainer.targets.rows(self.held_out)))
+        return float(np.average(losses, weights=self.held_out_weights))
 
     def _choose(self, count: int) -> tuple[HostArray, HostArray]:
         """Pick the groups to drop, and hand their weights to the inputs that stand in for them."""
         # A weight matters as much as the hidden neuron that it feeds.
         outgoing = row_lengths(self.network.weights[1]) + TINY
         weights = download(self.network.weights[0] * outgoing)
+        spare = np.isin(self.groups.labels, self.spared) & (
+            len(self.groups) - count >= len(self.spared)
+        )
         if self.design.width > REDUNDANCY_WIDTH:
             costs = self.groups.pooled(np.vecdot(weights, weights))
-            chosen = np.argsort(costs, kind="stable")[:count]
+            chosen = np.lexsort((costs, spare))[:count]
             return chosen, costs[chosen]
-        removal = self._remove_redundant(weights.astype(np.float64), count)
+        removal = self._remove_redundant(weights.astype(np.float64), count, spare)
         self.network.weights[0][...] = self.design.backend.upload(removal.weights) / outgoing
         return removal.groups, removal.costs
 
-    def _remove_redundant(self, weights: HostArray, count: int) -> Removal:
+    def _remove_redundant(self, weights: HostArray, count: int, spare: HostArray) -> Removal:
         if self.redundancy is None:
             rows = self.trainer.sampler.draw(1, min(self.design.n_rows, COVARIANCE_ROWS))[0]
             self.redundancy = Redundancy.among(download(self.design.rows(rows)), self.recipe.ridge)
@@ -106,7 +148,7 @@ class Elimination:
             # A few rows are soon fitted perfectly, and then their loss says little.
             rises = np.maximum(self._rises_in_loss(self.redundancy), 1e-7)
             emphasis = rises / (self.redundancy.costs(weights, groups) + TINY)
-        return self.redundancy.remove(weights, groups, count, emphasis)
+        return self.redundancy.remove(weights, groups, count, emphasis * np.where(spare, 1e12, 1))
 
     def _rises_in_loss(self, redundancy: Redundancy) -> HostArray:
         """How much the loss rises when each group is replaced by what the others predict."""

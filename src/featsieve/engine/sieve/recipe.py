@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from math import log2, sqrt
 
+from featsieve.engine.sampling import BATCH_ROWS
+
 RATE = 1e-2
 ALPHA = 1e-2  # of the l2,1-2 penalty, which gathers the signal of similar inputs in a few rows
 DECAY = 1e-3  # of the second layer, which could otherwise grow to undo that penalty
 NOISE = 0.3  # on the inputs, so that the network cannot lean on small differences between them
 REDUNDANCY_WIDTH = 500  # inputs; above this, inverting their covariance costs more than training
 NARROW = 100  # groups; below this, drops are smaller and their effect is measured
+FIRST_PASSES, MOST_STEPS = 2, 4000  # over the rows, before it is judged to have stopped learning
 WIDE_SHARE, NARROW_SHARE = 0.2, 0.1  # of the groups that a round drops
 
 
@@ -39,7 +42,9 @@ class Recipe:
     def round_steps(self, width: int, *, first: bool) -> int:
         """The first round starts from nothing, and the last ones decide the head of the ranking."""
         if first:
-            return round(3 * self.steps)
+            return round(
+                max(3 * self.steps, min(FIRST_PASSES * self.n_rows / BATCH_ROWS, MOST_STEPS))
+            )
         return round(2 * self.steps if width <= NARROW else self.steps)
 
 

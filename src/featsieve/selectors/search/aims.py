@@ -66,9 +66,7 @@ def _structure(table: Table, constraints: Constraints, rng: np.random.Generator)
 
     Standardised, every rarely detected gene would count as much as one that shapes the cells.
     """
-    columns = np.flatnonzero(
-        ~np.isin(constraints.groups, constraints.excluded) & ~is_category(table)
-    )
+    columns = np.setdiff1d(np.flatnonzero(~is_category(table)), constraints.removed_columns())
     own = Scaling.measure(table, rng)
     unit = np.sqrt(np.square(own.spread[columns]).mean())
     shared = Scaling(own.centre, np.full(table.shape[1], unit), limit=np.inf)

@@ -5,11 +5,15 @@ import numpy as np
 from featsieve.selectors.search.linear import LinearSearch
 from featsieve.selectors.search.network import NetworkSearch
 from featsieve.selectors.search.problem import Problem
-from featsieve.tasks.scores import FEWEST_FOR_A_NETWORK, clear_best
+from featsieve.selectors.search.screen import Screen
+from featsieve.selectors.search.trees import TreeSearch
+from featsieve.tasks.scores import clear_best
 from featsieve.tasks.splits import Split
 
-SEARCHES = ("auto", "linear", "network")
-Search = LinearSearch | NetworkSearch
+SEARCHES = ("auto", "linear", "network", "trees")
+ROWS_A_COLUMN = 100  # with so many, a model may learn what the screen has no test for
+FEWEST_FOR_TREES, MOST_OUTPUTS_FOR_TREES = 1000, 3  # each output needs trees of its own
+Search = LinearSearch | NetworkSearch | TreeSearch
 
 
 def start_search(
@@ -21,19 +25,28 @@ def start_search(
     *,
     n_jobs: int | None,
     verbose: bool,
-) -> Search:
-    """Under "auto" the network must do clearly better than the linear search on held-out rows."""
+) -> tuple[Search, Screen]:
+    """Under "auto" another must do clearly better than the linear search on held-out rows."""
+    if name == "linear":
+        return LinearSearch(problems, splits, regularisation), Screen()
+    shape, problem = next(iter(problems.items()))
+    screen, every_row = Screen.of(problem, rng), np.arange(len(problem.target))
+    shown = {"n_jobs": n_jobs, "verbose": verbose}
     if name == "network":
-        shape, problem = next(iter(problems.items()))
-        every_row = np.arange(len(problem.target))
-        return NetworkSearch(shape, problem, every_row, None, rng, n_jobs=n_jobs, verbose=verbose)
+        return NetworkSearch(shape, problem, screen, every_row, None, rng, **shown), screen
+    if name == "trees":
+        return TreeSearch(shape, problem, screen, rng), screen
+
     linear = LinearSearch(problems, splits, regularisation)
     shape, problem = linear.shape, linear.problem
     n_samples = len(np.unique(problem.independent_units()))
-    if name == "linear" or not splits or n_samples < FEWEST_FOR_A_NETWORK:
-        return linear
+    if not splits or not (screen.is_nonlinear or n_samples >= ROWS_A_COLUMN * problem.design.width):
+        return linear, screen
     (train, _), order = splits[0], linear.folds[0].order
-    network = NetworkSearch(shape, problem, train, order, rng, n_jobs=n_jobs, verbose=verbose)
+    network = NetworkSearch(shape, problem, screen, train, order, rng, **shown)
     challenge = network.trial(splits[0])
-    standard = linear.scores_on_first_split(challenge.sizes)
-    return network if clear_best([standard.overall(), challenge.overall()]) else linear
+    scores = {linear: linear.scores_on_first_split(challenge.sizes), network: challenge}
+    if n_samples >= FEWEST_FOR_TREES and problem.n_outputs <= MOST_OUTPUTS_FOR_TREES:
+        trees = TreeSearch(shape, problem, screen, rng)
+        scores[trees] = trees.trial(splits[:1], challenge.sizes)
+    return list(scores)[clear_best([each.overall() for each in scores.values()])], screen

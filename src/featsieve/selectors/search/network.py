@@ -1,7 +1,6 @@
 """The network search: train, drop the inputs that are needed least, and train on."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
@@ -14,9 +13,11 @@ from featsieve.selectors.progress import progress
 from featsieve.selectors.repetition import repeat
 from featsieve.selectors.search.problem import Problem
 from featsieve.selectors.search.results import HeldOutScores, Ranking
+from featsieve.selectors.search.screen import Screen
 from featsieve.tasks.splits import Split
 
-POOL = 2000  # columns; among more, a network does not find an interaction anyway
+LEAST_POOL, POOL = 16, 2000  # columns
+ROWS_AN_INPUT = 40  # for each output; with fewer, a network learns noise before what the screen saw
 LARGEST_COMPARED = 32  # groups
 TRIAL_SHARE = 1 / 3  # of the groups that a trial drops in a round, once they are few
 
@@ -33,6 +34,7 @@ class NetworkSearch:
         self,
         shape: str,
         problem: Problem,
+        screen: Screen,
         train: HostArray,
         order: HostArray | None,
         rng: np.random.Generator,
@@ -40,9 +42,9 @@ class NetworkSearch:
         n_jobs: int | None,
         verbose: bool,
     ) -> None:
-        self.shape, self.problem = shape, problem
+        self.shape, self.problem, self.screen = shape, problem, screen
         self.rng, self.n_jobs, self.verbose = rng, n_jobs, verbose
-        self.order, self.elimination = _start(problem, train, order, rng)
+        self.order, self.elimination = _start(problem, screen, train, order, rng)
         self._run(drop_counts(len(self.elimination.groups), down_to=NARROW), "Sieving")
         self.rankings: list[tuple[Split, HostArray]] = []
 
@@ -57,8 +59,8 @@ class NetworkSearch:
 
     def ranking(self, max_steps: int) -> Ranking:
         """It reaches the best features last, so it can leave out no steps."""
-        elimination, trainer = self.elimination, self.elimination.trainer
-        trainer.sampler = replace(trainer.sampler, weights=self.problem.weights)
+        elimination = self.elimination
+        elimination.learn_from(self.problem.weights)
         self._run(drop_counts(len(elimination.groups)), "Ranking")
         labels = _labels(self.problem, elimination, self.order)
         return Ranking(labels, np.array(elimination.costs[::-1]))
@@ -67,7 +69,7 @@ class NetworkSearch:
         return self.rankings
 
     def scores_by_size(self, problem: Problem, splits: list[Split]) -> HeldOutScores:
-        jobs = [(split, int(self.rng.integers(2**31))) for split in splits]
+        jobs = [(self.screen, split, int(self.rng.integers(2**31))) for split in splits]
         folds = repeat(
             _held_out,
             problem,
@@ -89,26 +91,35 @@ class NetworkSearch:
 
 
 def _start(
-    problem: Problem, train: HostArray, order: HostArray | None, rng: np.random.Generator
+    problem: Problem,
+    screen: Screen,
+    train: HostArray,
+    order: HostArray | None,
+    rng: np.random.Generator,
 ) -> tuple[HostArray, Elimination]:
     """The marginal order of the columns, if only its head is used, and an untrained network."""
     design, groups = problem.design, problem.groups
-    if design.width <= POOL:
+    loss, outputs, codes, _ = problem.target.supervision()
+    size = POOL
+    if screen.is_nonlinear:
+        size = np.clip(design.n_rows * problem.n_outputs // ROWS_AN_INPUT, LEAST_POOL, POOL)
+    if design.width <= size:
         order = np.arange(0)
     else:
         order = problem.marginal_orders([train])[0] if order is None else order
-        pool = problem.pool(order, POOL)
+        pool = problem.pool(screen.leading(problem, order), size)
         design, groups = design.keep(pool), Groups(groups.of_input[pool])
-    loss, outputs, codes, _ = problem.target.supervision()
     weights = np.zeros(design.n_rows)
     weights[train] = problem.weights[train]  # a row of weight 0 is never drawn
     targets = Targets(design.backend.upload(outputs), codes)
-    return order, Elimination(design, targets, loss, Sampler(weights, rng), groups)
+    return order, Elimination(design, targets, loss, Sampler(weights, rng), groups, screen.sure)
 
 
-def _held_out(problem: Problem, job: tuple[Split, int]) -> tuple[HostArray, dict[int, HostArray]]:
-    (train, test), seed = job
-    order, elimination = _start(problem, train, None, np.random.default_rng(seed))
+def _held_out(
+    problem: Problem, job: tuple[Screen, Split, int]
+) -> tuple[HostArray, dict[int, HostArray]]:
+    screen, (train, test), seed = job
+    order, elimination = _start(problem, screen, train, None, np.random.default_rng(seed))
     counts = drop_counts(len(elimination.groups))
     outputs = _outputs(problem, elimination, counts, test, largest=POOL)
     return _labels(problem, elimination, order), outputs

@@ -1,66 +1,31 @@
 """What a search works on."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from featsieve.engine.adjustment import Adjusted
-from featsieve.engine.arrays import Backend, HostArray
+from featsieve.engine.arrays import HostArray
 from featsieve.engine.design import Design
 from featsieve.engine.groups import FIXED, Groups
 from featsieve.engine.linear.screening import marginal_orders
-from featsieve.engine.scaling import Scaling
 from featsieve.engine.tables import Table
-from featsieve.selectors.constraints import Constraints
-from featsieve.selectors.preparation import Prepared
 from featsieve.selectors.search.aims import Aims
 from featsieve.tasks.splits import stratified_sample
 from featsieve.tasks.target import Target
 from featsieve.tasks.unsupervised import Structure
 
 MOST_ROWS = 20_000  # for means, covariances and held-out scores, which more would hardly change
-
-
-def prepare(
-    table: Table,
-    scalings: dict[str, Scaling],
-    constraints: Constraints,
-    covariates: HostArray,
-    backend: Backend,
-    rng: np.random.Generator,
-) -> tuple[Prepared, dict[str, Design], Groups]:
-    """The first shape's distinct columns, their design in every shape, and their groups.
-
-    Covariates and included columns are in every panel, and the rest lose what those explain, so
-    that a feature earns its place only by what it adds.
-    """
-    kept, width = constraints.columns_of(constraints.included), table.shape[1]
-    fixed = np.concatenate([width + np.arange(covariates.shape[1]), kept])
-
-    def adjusted(scaling: Scaling) -> tuple[Table, Scaling]:
-        if not len(fixed):
-            return table, scaling
-        residuals = Adjusted.of(table, scaling, covariates, kept, rng)
-        return residuals, residuals.unchanged()
-
-    labels = np.pad(constraints.groups, (0, covariates.shape[1]))
-    labels[fixed] = FIXED
-    columns = np.concatenate([fixed, constraints.free_columns()])
-    grouped = np.flatnonzero(constraints.in_groups())
-    first, *others = scalings
-    values, scaling = adjusted(scalings[first])
-    data = Prepared.of(values, rng, backend, scaling=scaling, columns=columns, never_copies=grouped)
-    distinct, designs = data.design.columns, {first: data.design}
-    for name in others:
-        designs[name] = Design.of(*adjusted(scalings[name]), backend, columns=distinct)
-    return data, designs, Groups(labels[distinct])
+COVARIATE = -1
 
 
 @dataclass(frozen=True)
 class Problem:
     design: Design
     groups: Groups
+    table: Table  # X, as it was given
+    sources: HostArray  # for each column of the design's table, that of X or COVARIATE
     target: Target
     weights: HostArray
     subjects: HostArray  # of each row, numbered from 0
@@ -72,13 +37,21 @@ class Problem:
         cls,
         design: Design,
         groups: Groups,
+        table: Table,
+        sources: HostArray,
         target: Target,
         weights: HostArray,
         subjects: HostArray,
         rng: np.random.Generator,
     ) -> Self:
         sampled = weights * stratified_sample(target.strata(), MOST_ROWS, rng)
-        return cls(design, groups, target, weights, subjects, sampled)
+        return cls(design, groups, table, sources, target, weights, subjects, sampled)
+
+    @cached_property
+    def n_outputs(self) -> int:
+        """How many numbers it takes to predict a row. Two classes need only one."""
+        width = self.target.as_numbers().shape[1]
+        return 1 if width == 2 and self.target.as_classes() is not None else width
 
     def sampled(self, rows: HostArray) -> HostArray:
         return rows[self.sampled_weights[rows] > 0]

@@ -1,0 +1,241 @@
+"""The screen's model, which grows by each product of factors that passes a score test.
+
+It is fitted under the task's own loss, and holds the linear effects too, lest those be mistaken for
+curves or interactions. Columns are numbered within the pool.
+"""
+
+from math import factorial, prod, sqrt
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from featsieve.engine.arrays import HostArray, download
+from featsieve.engine.ridge import Ridge
+from featsieve.engine.sieve.budget import Budget
+from featsieve.engine.sieve.factors import (
+    Factors,
+    largest_of_each_row,
+    strongest_pairs,
+    strongest_triples,
+)
+from featsieve.selectors.search.problem import Problem
+from featsieve.selectors.terms import Shape, Term
+
+Product: TypeAlias = tuple[tuple[int, int], ...]  # of factors, each a column and a degree
+Candidates: TypeAlias = dict[Product, float]  # with rough z-scores
+
+SURE = 0.005  # the chance of a false alarm, for each kind of product
+ON_TRIAL = 0.2  # the same for a place in the model, where one weak effect may uncover the next
+LEAST_SHARE = 0.01  # of the variance; less, among known columns, may come of clipping or the link
+MOST_PRODUCTS, MOST_SCANS, STEPS_A_SCAN = 24, 3, 6
+SHORTLIST = 40  # candidates of each kind
+PENALTY = 0.3  # just enough to keep the coefficients finite where classes are separable
+CLEAR_MOVE = 0.15  # of a curve's range
+
+
+class _Accepted(NamedTuple):
+    z: float
+    output: int
+    is_sure: bool
+    matters: bool
+
+
+class StepwiseModel:
+    def __init__(
+        self, problem: Problem, rows: HostArray, weights: HostArray, pool: HostArray, budget: Budget
+    ) -> None:
+        design, target = problem.design, problem.target.of_rows(rows)
+        self.budget, self.width, self.upload = budget, design.width, design.backend.upload
+        self.factors = Factors.of(download(design.part(rows, pool)))
+        self.on_device = self.upload(self.factors.up_to(max(budget.degrees, 2)))
+        self.weights = weights / weights.mean()
+        self.loss = target.summed_loss(self.weights)
+        self.subjects = problem.subjects[rows]
+        self.counts_subjects = len(np.unique(problem.independent_units()[rows])) < len(rows)
+        self.accepted: dict[Product, _Accepted] = {}
+        self.inputs: dict[Product, HostArray] = {(): np.ones(len(rows))}
+
+        numbers, classes = target.as_numbers(), target.as_classes()
+        self.n_outputs = numbers.shape[1]
+        self.outputs = np.argsort(-numbers.var(axis=0), kind="stable")[: budget.outputs]
+        if classes is not None and problem.n_outputs < self.n_outputs:
+            self.outputs = np.argsort(classes.labels)[1:]
+        self._refit()
+        self.variances = np.square(self.residuals) @ (1 / self.weights)
+
+    def grow(self) -> None:
+        """Scanning every pair is costly, so it waits until the rest has been explained."""
+        for _ in range(MOST_SCANS):
+            for _ in range(STEPS_A_SCAN):
+                if not self._step(self._scan_near_the_model()):
+                    break
+            if len(self.accepted) >= MOST_PRODUCTS or not self._step(self._scan_all_products()):
+                return
+
+    def columns(self) -> list[int]:
+        """Those of the accepted products, by the sum of their squared z-scores."""
+        strengths = np.zeros(self.budget.columns)
+        for product, accepted in self.accepted.items():
+            strengths[_columns(product)] += accepted.z**2
+        return np.argsort(-strengths, kind="stable")[: np.count_nonzero(strengths)].tolist()
+
+    def sure_columns(self) -> list[int]:
+        return [j for product, each in self.accepted.items() if each.is_sure for j, _ in product]
+
+    def linear_columns(self) -> list[int]:
+        return [p[0][0] for p, each in self.accepted.items() if each.is_sure and _is_linear(p)]
+
+    def terms(self) -> list[Term]:
+        """The nonlinear products that are sure, the strongest first."""
+        return [
+            Term(tuple(_columns(product)), self._shape(product, each.output), each.z)
+            for product, each in sorted(self.accepted.items(), key=lambda item: -item[1].z)
+            if each.is_sure and each.matters and not _is_linear(product)
+        ]
+
+    def _refit(self) -> None:
+        inputs = np.column_stack(list(self.inputs.values()))
+        layer = Ridge(inputs, self.weights).fit(self.loss, self.n_outputs, PENALTY)
+        self.slopes = layer[:-1]
+        self.residuals = -self.loss(inputs @ self.slopes + layer[-1])[1].T[self.outputs]
+        self.basis = np.linalg.qr(inputs * np.sqrt(self.weights)[:, None]).Q.T
+
+    def _unit_residuals(self, n_rows: int | None = None) -> HostArray:
+        """Their products with a factor are rough z-scores."""
+        residuals = self.residuals[:, :n_rows]
+        return (residuals / (np.linalg.norm(residuals, axis=1)[:, None] + 1e-30)).astype(np.float32)
+
+    def _scan_near_the_model(self) -> Candidates:
+        """Every factor alone, and times each column and pair that is in the model."""
+        if len(self.accepted) >= MOST_PRODUCTS:
+            return {}
+        residuals, count = self._unit_residuals(), self.budget.columns
+        links = np.max([abs(self.factors.links(each)) for each in residuals], axis=0).ravel()
+        found: Candidates = {((i % count, i // count),): links[i] for i in _largest(links)}
+        parents: list[Product] = [((j, degree),) for j in self.columns() for degree in (1, 2)]
+        parents += [product for product in self.accepted if len(product) == 2]
+        if parents:
+            weighted = np.vstack([self._values(parent) * residuals for parent in parents])
+            best, sizes = largest_of_each_row(self.on_device @ self.upload(weighted).T)
+            for i in _largest(sizes):
+                parent = parents[best[i] // len(residuals)]
+                found[tuple(sorted(parent + self._product([i])))] = sizes[i]
+        return found
+
+    def _scan_all_products(self) -> Candidates:
+        budget, products = self.budget, []
+        paired = self.on_device[: budget.paired * budget.degrees, :]
+        tripled = self.on_device[: budget.tripled, : budget.rows_for_triples]
+        for scan, factors in ((strongest_pairs, paired), (strongest_triples, tripled)):
+            residuals = self._unit_residuals(factors.shape[1])
+            if tiles := [tile for each in residuals for tile in scan(factors, self.upload(each))]:
+                members, sizes = map(np.concatenate, zip(*tiles, strict=True))
+                products += map(self._product, members[_largest(sizes)].tolist())
+        residuals = self._unit_residuals()
+        return {product: abs(residuals @ self._values(product)).max() for product in products}
+
+    def _step(self, candidates: Candidates) -> bool:
+        """Accept the strongest candidates, and say whether there were any.
+
+        A much weaker one waits for the refit, which may explain it, and so does a product whose
+        linear part has only just been accepted.
+        """
+        bars = {p: self._threshold(p, ON_TRIAL) for p in candidates if len(_columns(p)) == len(p)}
+        strongest, before = 0.0, set(self.accepted)
+        for product in sorted(bars, key=lambda p: bars[p] ** 2 - candidates[p] ** 2):
+            is_near = candidates[product] > 0.8 * max(bars[product], strongest / sqrt(2))
+            if is_near and len(self.accepted) < MOST_PRODUCTS:
+                for linear in _linear_parts(product):
+                    strongest = max(strongest, self._try(linear, self._threshold(linear, SURE)))
+                if (self.accepted.keys() - before).isdisjoint(_linear_parts(product)):
+                    least = max(self._threshold(product, ON_TRIAL), strongest / sqrt(2))
+                    strongest = max(strongest, self._try(product, least))
+        if strongest:
+            self._refit()
+        return strongest > 0
+
+    def _threshold(self, product: Product, false_alarm: float) -> float:
+        """Bonferroni's. Higher degrees get less of the allowance, and the model's columns more."""
+        known = {j for each in self.accepted for j, _ in each}
+        new = sum(j not in known for j, _ in product)
+        among = self.width if len(product) == 1 else self.budget.columns
+        tests = among**new / factorial(new) * (4 * len(known)) ** (len(product) - new)
+        tests *= len(self.outputs) * prod(max(degree, 1) ** 1.5 for _, degree in product)
+        return -ndtri(false_alarm / tests / 2)
+
+    def _try(self, product: Product, least: float) -> float:
+        """Accept it if its z-score, given the model and its linear parts, is at least so high."""
+        if product in self.accepted:
+            return 0
+        needed = [p for p in [*_linear_parts(product), product] if p not in self.inputs]
+        inputs, basis, root = {p: self._values(p) for p in needed}, self.basis, self.weights**0.5
+        for values in inputs.values():
+            new = root * values - (basis @ (root * values)) @ basis
+            new /= np.linalg.norm(new) if new @ new > 1e-4 * len(new) else np.inf
+            basis = np.vstack([basis, new])
+        if not inputs:
+            return 0
+        links = self.residuals @ (new / root)
+        scores = abs(links) / [self._error(each, new / root) for each in self.residuals]
+        z, best = float(scores.max()), scores.argmax()
+        if z < least:
+            return 0
+        is_large = links[best] ** 2 > LEAST_SHARE * self.variances[best]
+        matters = is_large or not set(_columns(product)) <= set(self.sure_columns())
+        is_sure = z > self._threshold(product, SURE)
+        self.accepted[product] = _Accepted(z, self.outputs[best], is_sure, matters)
+        self.inputs |= inputs
+        added, self.basis = basis[len(self.basis) :], basis
+        self.residuals = self.residuals - (self.residuals / root) @ added.T @ added * root
+        return z
+
+    def _error(self, residual: HostArray, values: HostArray) -> float:
+        """That of their product: the larger of what shuffling and the subjects' scatter give.
+
+        Either alone is far too small for some rare classes and mostly-zero columns.
+        """
+        pulls = residual * values
+        by_subject = np.bincount(
+            self.subjects, pulls - (0 if self.counts_subjects else pulls.mean())
+        )
+        shuffled = (residual @ residual) * (values @ values) / len(values)
+        return sqrt(max(shuffled, by_subject @ by_subject, 1e-12))
+
+    def _product(self, rows_on_device: list[int]) -> Product:
+        count = self.budget.columns
+        return tuple(sorted((i % count, i // count + 1) for i in rows_on_device))
+
+    def _values(self, product: Product) -> HostArray:
+        return np.prod([self.factors(column, degree) for column, degree in product], axis=0)
+
+    def _shape(self, product: Product, output: int) -> Shape:
+        if len(product) > 1:
+            return "interaction"
+        parts = zip(self.inputs.items(), self.slopes[:, output], strict=True)
+        curve = sum(b * values for (p, values), b in parts if _columns(p) == _columns(product))
+        profile = pd.Series(curve).groupby(self.factors.eighths(product[0][0])).mean().to_numpy()
+        moves = np.diff(profile)
+        signs = np.sign(moves[abs(moves) > CLEAR_MOVE * np.ptp(profile)])
+        turns = np.count_nonzero(np.diff(signs))
+        if turns == 1:
+            return "U-shaped" if signs[0] < 0 else "peaked"
+        return "wavy" if turns else "curved"
+
+
+def _columns(product: Product) -> list[int]:
+    return sorted({column for column, _ in product})
+
+
+def _is_linear(product: Product) -> bool:
+    return product[0][1] == 0
+
+
+def _linear_parts(product: Product) -> list[Product]:
+    return [((column, 0),) for column, _ in product]
+
+
+def _largest(sizes: HostArray) -> list[int]:
+    count = min(SHORTLIST, len(sizes))
+    return np.argpartition(-sizes, count - 1)[:count].tolist()
