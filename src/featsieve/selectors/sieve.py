@@ -69,7 +69,7 @@ class Sieve(RankingSelector):
         small table, "auto" leaves "clipped" for one that is clearly better on held-out rows.
     regularisation : {"auto", "strong", "medium", "weak", "none", "denoised"}, default="auto"
         How far the linear search distrusts the sample's effects and correlations. "auto" keeps
-        "strong", or "denoised" for survival, unless another is clearly better on held-out rows.
+        "denoised", or "strong" for survival and above 1,000 rows, unless another is clearly better.
     max_steps : int, default=300
         How many features the linear search adds one at a time. The rest are ranked by what each
         would add to those.
@@ -271,7 +271,8 @@ class Sieve(RankingSelector):
         )
         ranking = Ranking(np.arange(0), np.zeros(0))
         self.search_, self.shape_, self.regularisation_ = "linear", inputs.shape, None
-        self.cv_results_, self.terms_, self.notes_, self._fold_rankings = None, (), (), []
+        self.cv_results_, self.terms_, self.notes_ = None, (), ()
+        self._fold_rankings, self._reference = [], None
         if len(inputs.problem.groups):
             splits = self._splits(inputs.problem, cv, rng, grouped=groups is not None)
             search, screen = start_search(
@@ -286,6 +287,8 @@ class Sieve(RankingSelector):
             self.search_, self.shape_ = search.name, search.shape
             self.regularisation_ = search.regularisation
             self.terms_, self.notes_ = screen.terms, screen.notes
+            reference = getattr(search, "reference", None)
+            self._reference = reference and reference.for_rows(rows)
             ranking = search.ranking(max_steps)
             ranking = ranking._replace(labels=screen.merged_into(pd.unique(ranking.labels)))
             if size is None:

@@ -11,6 +11,7 @@ METRIC_NAMES = {"balanced_accuracy": "balanced accuracy", "roc_auc": "ROC AUC", 
 PERCENTAGES = (
     *("balanced_accuracy", "accuracy", "recall", "precision"),
     *("sensitivity", "specificity", "PPV", "NPV", "mean excess probability"),
+    *("event-free share", "cumulative incidence", "pairs in the right order"),
 )
 MINUS = "\N{MINUS SIGN}"
 
