@@ -26,10 +26,9 @@ from featsieve import (
 
 
 def weights_are_not_repeats(estimator):
-    """The other estimators take no weights, so that these checks do not apply to them."""
     if isinstance(estimator, StabilitySelector):
         reason = "A resample takes a weighted row whole, and a repeated row's copies one by one."
-    elif isinstance(estimator, Sieve):
+    elif isinstance(estimator, Sieve) and estimator.loss != "centroid" and estimator.class_weight:
         reason = "Shrinkage and class weights go by the number of rows, which repeats add to."
     else:
         return {}
@@ -40,6 +39,7 @@ def weights_are_not_repeats(estimator):
 @parametrize_with_checks(
     [
         Sieve(),
+        Sieve(1, search="linear", shape="plain", regularisation="none", class_weight=None),
         Baseline(1),
         Sieve(1, loss="centroid"),
         SparseCentroidEncoder(hidden_layer_sizes=[10]),
@@ -141,3 +141,10 @@ def test_a_named_table_needs_only_the_panel_and_keeps_its_numbers(library, outpu
         with_text = clone(sieve).set_params(include="site").fit_transform(frame, y)
         assert list(with_text["site"]) == columns["site"]
         assert np.asarray(with_text[with_text.columns[0]]).dtype == X.dtype
+
+
+def test_a_lazy_frame_is_refused_with_its_remedy():
+    X, y, _ = planted(60, 6)
+    frame = pl.DataFrame(X)
+    with pytest.raises(ValueError, match="collect"):
+        Baseline(2).fit(frame, y).transform(frame.lazy())
