@@ -11,11 +11,14 @@ from scipy.linalg import cho_factor, cho_solve
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.design import Design
 from featsieve.engine.scaling import Scaling
-from featsieve.engine.tables import Lazy, Piece, Table, pieces
+from featsieve.engine.tables import Lazy, Piece, Table, pieces, read
 
 SAMPLE_ROWS = 16384
 MOST_BLOCK_ROWS = 256
 NOTHING_LEFT = 1e-4  # of a column's variance
+# The share of a matched set's mean that its rows lose. With all of it gone, a panel leans on
+# features that only cancel each other within a subject, and a model of single samples fails.
+DAMPING = 0.4
 
 
 @dataclass(frozen=True)
@@ -81,12 +84,18 @@ class Adjusted(Lazy):
                 yield scaling.apply(next(raw), np.float32) * own - part
 
 
-def within_sets(values: HostArray, sets: HostArray) -> tuple[HostArray, Scaling]:
-    """Standardised columns less the mean of each row's set, and what standardises them again."""
+def favouring_pairs(table: Table, scaling: Scaling, sets: HostArray) -> tuple[Table, Scaling]:
+    """The table with differences between matched sets damped, and what standardises it again."""
+    values = scaling.apply(read(table), np.float32)
+    values -= DAMPING * means_of_sets(values, sets)
+    spreads = values.std(axis=0, dtype=float) * (scaling.spread > 0)
+    return values, Scaling(values.mean(axis=0, dtype=float), spreads)
+
+
+def means_of_sets(values: HostArray, sets: HostArray) -> HostArray:
+    """For each row, the mean of its set's rows."""
     members = sparse.csr_array((np.ones(len(sets), values.dtype), (sets, np.arange(len(sets)))))
-    left = values - (members @ values / members.sum(axis=1).clip(1)[:, None])[sets]
-    variances = left.var(axis=0, dtype=float)
-    return left, Scaling(np.zeros(len(variances)), np.sqrt(variances * (variances > NOTHING_LEFT)))
+    return (members @ values / members.sum(axis=1).clip(1)[:, None])[sets]
 
 
 def _in_span(columns: HostArray) -> HostArray:

@@ -6,12 +6,9 @@ import pandas as pd
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.scaling import Scaling
 from featsieve.messages import parameter
-from featsieve.tasks.pairs import is_matched
-from featsieve.tasks.target import Target
 
 MOST_LEVELS = 20  # of a covariate of numbers that could be codes, as batches 1, 2 and 3 are
 ROWS_A_LEVEL = 4
-ROWS_A_SUBJECT = 3  # at most, on average, for a covariate to be taken for the subject unasked
 
 
 class ConfoundedError(ValueError):
@@ -39,32 +36,6 @@ def check_not_determined(outputs: HostArray, covariates: HostArray) -> None:
             "The covariates determine the target, so no feature's link to the target can be told "
             "from its link to them. Leave out the covariate that does so."
         )
-
-
-def matched_sets(target: Target, subjects: HostArray) -> HostArray | None:
-    """The subjects, if nearly every one has both of two classes."""
-    classes = target.as_classes()
-    two = classes is not None and len(classes.labels) == 2
-    return subjects if classes and two and is_matched(classes.codes, subjects) else None
-
-
-def subjects_among(
-    covariates: pd.DataFrame | None, groups: HostArray | None, target: Target
-) -> tuple[pd.DataFrame | None, HostArray | None]:
-    """The covariates and the groups, once a covariate that names matched sets is the groups.
-
-    A linear model is told of pairs in this way. But no new subject has a known level, so here
-    such a covariate could only add noise to the predictions.
-    """
-    for name, column in [] if covariates is None else covariates.items():
-        codes = pd.factorize(column, use_na_sentinel=False)[0]
-        if groups is None:
-            is_subject = len(codes) <= ROWS_A_SUBJECT * (codes.max() + 1)
-        else:
-            is_subject = np.array_equal(codes, pd.factorize(groups)[0])
-        if covariates is not None and is_subject and matched_sets(target, codes) is not None:
-            return covariates.drop(columns=name) if covariates.shape[1] > 1 else None, codes
-    return covariates, groups
 
 
 def is_category(column: pd.Series) -> bool:

@@ -9,16 +9,16 @@ from scipy.stats import norm
 
 from featsieve.data.conversion import Matrix, as_table, feature_names_of
 from featsieve.data.samples import covariate_frame
-from featsieve.engine.adjustment import within_sets
+from featsieve.engine.adjustment import means_of_sets
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.design import Design
 from featsieve.engine.scaling import SAMPLE_ROWS, Scaling
 from featsieve.engine.tables import Piece, Table, columns_of, dense
 from featsieve.preprocessing.categories import Indicators
 from featsieve.selectors.arguments import check_count, check_table, input_names
-from featsieve.selectors.covariates import matched_sets, subjects_among
 from featsieve.selectors.selector import RankingSelector
 from featsieve.selectors.univariate import each_feature
+from featsieve.tasks.pairs import has_matched_sets, subjects_among
 from featsieve.tasks.registry import target_of
 from featsieve.tasks.splits import group_codes
 from featsieve.tasks.target import CLEAR_EFFECT, Target, target_names_of, unit_columns
@@ -93,9 +93,9 @@ def describe_panel(
     scaling = Scaling.measure(table, np.random.default_rng(0))
     values = scaling.of(shown).apply(columns_of(table, shown))
     outputs, effects = target.output_names(target_names_of(y)), target.effects(values)
-    if matched_sets(target, subjects) is not None:
+    if has_matched_sets(target, subjects):
         clear = alone[["p"]].to_numpy() < 2 * norm.sf(CLEAR_EFFECT)
-        effects = clear * target.effects(within_sets(values, subjects)[0])
+        effects = clear * target.effects(values - means_of_sets(values, subjects))
     acts = [_acts(selector, column, panel, known) for column in panel]
     acts = np.where(effects.any(axis=1), "", acts)
     others = np.setdiff1d(selector.panel(largest), panel)
