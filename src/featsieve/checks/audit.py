@@ -152,7 +152,8 @@ def _covariates(samples: Samples) -> pd.DataFrame:
     """As numbers, with codes for text."""
     if samples.covariates is None:
         return pd.DataFrame(index=range(samples.size))
-    return coded(samples.covariates)[0].astype(float).rename(columns=str)
+    numbers = coded(samples.covariates)[0].rename(columns=str)
+    return numbers.apply(pd.to_numeric).where(numbers.notna()).astype(float)
 
 
 def _left_out(
