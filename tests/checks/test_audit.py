@@ -111,6 +111,13 @@ def test_text_that_restates_the_target_and_numeric_ids_are_left_out(rng, noise):
     assert len(set(found.groups)) == 40
 
 
+def test_subjects_are_found_in_a_feature_of_text(rng, noise):
+    who = rng.permutation(SIZE) % 40
+    frame = noise + 0.5 * rng.normal(size=(40, 60))[who]
+    found = audit_of(frame.assign(code=[f"{one}x" for one in who]), rng.normal(size=40)[who])
+    assert (found.subjects.column, len(set(found.groups))) == ("code", 40)
+
+
 def test_a_numeric_leak_stops_unless_it_is_kept_or_unused(noise):
     frame = noise.assign(code=3.5 * Y)
     with pytest.raises(ValueError, match=r"'code' only recodes.*exclude='code'.*keep='code'"):
@@ -126,6 +133,7 @@ ENDPOINTS = {
     "in_months": lambda rng, time, _: time / 30.4 * rng.uniform(0.3, 1.6, SIZE).clip(max=1),
     "progressed": lambda rng, _, event: event | (rng.random(SIZE) < 0.25),
     "of_disease": lambda rng, _, event: event & (rng.random(SIZE) < 0.8),
+    "cause": lambda rng, _, event: np.where(event, 1, rng.choice([0, 2], SIZE)),
     "DFS_STATUS": lambda rng, _, event: event ^ (rng.random(SIZE) < 0.12),
 }
 

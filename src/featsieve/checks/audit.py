@@ -13,8 +13,8 @@ from featsieve.checks.endpoints import other_endpoints
 from featsieve.checks.leaks import recodings
 from featsieve.checks.outcome import Outcome
 from featsieve.checks.sketch import Sketch
-from featsieve.checks.subject_columns import Subjects, numeric_ids, possible_ids
-from featsieve.data.levels import coded, is_category, n_measurements
+from featsieve.checks.subject_columns import FEWEST_SUBJECTS, Subjects, numeric_ids, possible_ids
+from featsieve.data.levels import coded, is_category, levels_of, n_measurements
 from featsieve.data.probes import probed_rows
 from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
@@ -78,6 +78,7 @@ class Audit:
         if not independent:
             numbers = np.union1d(np.flatnonzero(guessed == "number"), left_out.get(IDS, used[:0]))
             facts = {titles[j]: cells for j, cells in possible_ids(table, numbers).items()}
+            facts |= _categories(table, titles, used)
             comparable = SomeColumns(_preprocessed(table, names, guessed, normalize), used)
             found = dependence(
                 SomeColumns(table, used),
@@ -154,6 +155,19 @@ def _covariates(samples: Samples) -> pd.DataFrame:
         return pd.DataFrame(index=range(samples.size))
     numbers = coded(samples.covariates)[0].rename(columns=str)
     return numbers.apply(pd.to_numeric).where(numbers.notna()).astype(float)
+
+
+def _categories(table: Table, titles: HostArray, used: HostArray) -> dict[str, pd.Categorical]:
+    """The features of text that have enough levels to be subjects."""
+    levels = levels_of(table)
+    columns = np.intersect1d([j for j in levels if len(levels[j]) >= FEWEST_SUBJECTS], used)
+    if not len(columns := columns[:MOST_INSPECTED].astype(int)):
+        return {}
+    codes = np.nan_to_num(dense(columns_of(table, columns)), nan=-1).astype(int).T
+    return {
+        titles[j]: pd.Categorical.from_codes(own, pd.Index(levels[j]))
+        for j, own in zip(columns, codes, strict=True)
+    }
 
 
 def _left_out(

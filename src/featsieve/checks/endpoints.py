@@ -19,6 +19,7 @@ ENDPOINT = re.compile(
     r"|progression|follow.?up)([\W_](time|months?|days?|years?|status|event|censor\w*))?"
 )
 MOST_COLUMNS = 2000  # of a wider table, those at either end
+MOST_CAUSES = 5
 BY_CHANCE, NAMED_BY_CHANCE = 1e-7, 1e-4
 LEAST_CORRELATION, NEAR_BOUND = 0.5, 0.9
 
@@ -35,7 +36,7 @@ def other_endpoints(table: Table, names: HostArray, samples: Samples) -> list[in
     times, events = samples.target.times, samples.target.events  # type: ignore[attr-defined]
     filled = np.where(np.isnan(values), times[:, None], values)
     rises = unit_columns(filled).T @ unit_columns(times[:, None])[:, 0] > LEAST_CORRELATION
-    is_flag = n_levels(values) == 2
+    is_flag = n_levels(values) <= MOST_CAUSES
     found = [j for j in np.flatnonzero(rises & ~is_flag) if _is_bounded(values[:, j], times)]
     found += [j for j in np.flatnonzero(is_flag) if _is_implied(values[:, j], events)]
     for j in np.flatnonzero([bool(ENDPOINT.fullmatch(str(name))) for name in names[columns]]):
@@ -57,7 +58,7 @@ def _is_bounded(column: HostArray, times: HostArray) -> bool:
 def _is_implied(column: HostArray, events: HostArray) -> bool:
     """Whether one value marks every event, or only events and most of them, beyond any chance."""
     column, events = column[~np.isnan(column)], events[~np.isnan(column)]
-    for marked in (column == column.min(), column == column.max()):
+    for marked in column == np.unique(column)[:, None]:
         both = np.count_nonzero(marked & events)
         is_nested = both == events.sum() or both == marked.sum() > events.sum() / 2
         if (

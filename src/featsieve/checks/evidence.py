@@ -9,6 +9,7 @@ from scipy.stats import rankdata
 
 from featsieve.checks.association import Association
 from featsieve.checks.dates import as_dates
+from featsieve.checks.subject_columns import CELL_TYPES
 from featsieve.data.probes import probed_rows, spread
 from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
@@ -44,8 +45,9 @@ def on_descriptors(descriptors: pd.DataFrame, samples: Samples) -> list[str]:
         link = Association.of(cells if dates is None else dates, samples)
         if dates is not None or HANDLING.fullmatch(str(name)):
             is_evident = link.strength > NOTABLE
-        else:  # the sheet of a survival study is full of other outcomes
-            is_evident = STRONG < link.strength < RESTATED and samples.task != "survival"
+        else:
+            is_outcome = samples.task == "survival" or CELL_TYPES.search(str(name))
+            is_evident = STRONG < link.strength < RESTATED and not is_outcome
         if is_evident and link.p < BY_CHANCE:
             found.append((link, f"{quoted(name)} ({link.score})"))
     if not found:

@@ -147,7 +147,7 @@ def _is_recoding(
         enough = marked >= FEWEST_MARKED or (whole_code and marked > (3 if among_discrete else 1))
         log_chance = _log_orderings(counts)
     elif classes and _tell_classes(column[:, None], codes)[0]:
-        interleaved = np.count_nonzero(np.diff(codes[firsts])) >= 2 * len(np.unique(codes))
+        interleaved = np.count_nonzero(np.diff(codes[firsts])) >= len(np.unique(codes))
         repeated = np.count_nonzero(counts == 1) <= MOST_SINGLE * len(column)
         enough = repeated and len(counts) <= len(column) / 4 and (interleaved or not among_discrete)
         shares = np.unique(codes, return_counts=True)[1] / len(codes)

@@ -22,7 +22,7 @@ LEAST_LIKENESS, LEAST_EVIDENCE = 0.01, 4  # a correlation, and its standard erro
 # target. Pairs of: rows a value, at most; sharing of the target, at least.
 SHARING = ((5, -np.inf), (20, 0.3), (np.inf, 0.9))
 # Cell types hold the target too, but their cells are far more alike than a donor's are.
-KINDS = re.compile(r"(?i)cluster|leiden|louvain|type|class|annot|ident$|label|lineage|_res\.")
+CELL_TYPES = re.compile(r"(?i)cluster|leiden|louvain|type|class|annot|ident$|label|lineage|_res\.")
 NAMED_SUBJECT = re.compile(
     r"(?i)(patient|subject|donor|individual|participant|person|mouse|animal)"
     r"[\W_]*(id|no\.?|nr\.?|num|number|code|name)?"
@@ -57,7 +57,7 @@ def subjects_in(facts: pd.DataFrame, sketch: Sketch) -> list[Subjects]:
     """
     scored = [(_evidence(found.groups, sketch), found) for found in _candidates(facts, sketch)]
     accepted: list[Subjects] = []
-    for evidence, found in sorted(scored, key=lambda pair: -pair[0]):
+    for evidence, found in sorted(scored, key=lambda pair: (-pair[0], bool(pair[1].pattern))):
         if not accepted:
             if evidence >= LEAST_EVIDENCE or found.evident:
                 accepted.append(found)
@@ -158,7 +158,7 @@ def _candidates(facts: pd.DataFrame, sketch: Sketch) -> Iterator[Subjects]:
     for title, cells in facts.items():
         name, codes = str(title), _codes(cells)
         large = len(codes) > SHARING[1][0] * (codes.max() + 1)
-        if large and KINDS.search(name):
+        if large and CELL_TYPES.search(name):
             continue
         if NAMED_SUBJECT.fullmatch(name) and codes.max() + 1 < len(codes):
             yield Subjects(codes, name, evident=_outnumber_classes(codes, sketch.outcome))
