@@ -1,7 +1,7 @@
 """The kind of one assay's numeric columns, among which may be a few of something else."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -21,8 +21,9 @@ CLINICAL = re.compile(
 SEQUENCED = re.compile(
     r"(?i)ENS[A-Z]*[GT]\d|(z?otu|asv|taxon|gene|g)[\W_]?\d|(\w{3}-)?mir-|[dkg]__|[\da-f]{32}"
 )
+AFTER_LETTERS = re.compile(r"[\W\d_].*")
 FEWEST_FEATURES = 10  # the total of fewer is no measure of depth
-ENTRIES_PROBED, COLUMNS_PROBED = 2**22, 500
+ENTRIES_PROBED, COLUMNS_PROBED = 2**21, 500
 ENDS, MOST_STRANGERS = 10, 50  # columns; other variables are put before or after an assay's
 MOST_HITS = 2  # of one gene in a usual sample, as mutations or genotypes; any library has more
 MANY_ZEROS = 0.25
@@ -30,27 +31,27 @@ CLEAR_EVIDENCE = 4  # a log likelihood ratio
 LOWEST_CT, HIGHEST_CT, HIGHEST_CODE = 3, 50, 10
 
 
-def is_control_probe(names: HostArray) -> HostArray:
-    return _matching(CONTROL_PROBE.match, names)
+def is_control_probe(words: Iterable[str]) -> HostArray:
+    return _matching(CONTROL_PROBE.match, words)
 
 
 class Assay:
     def __init__(self, table: Table, names: HostArray | None) -> None:
         width = table.shape[1]
-        self.rows = probed_rows(table, int(np.clip(ENTRIES_PROBED // width, 20, 300)))
+        self.rows = probed_rows(table, int(np.clip(ENTRIES_PROBED // width, 30, 300)))
         self.values = values = dense(read(table, self.rows)).astype(float, copy=False)
         self.low, self.high = np.fmin.reduce(values), np.fmax.reduce(values)
         self.is_whole = ~(np.floor(values) < values).any(axis=0)
-        names = np.full(width, "") if names is None else names
-        self.is_sequenced = _matching(SEQUENCED.match, names)
-        self.is_stranger, self.is_kin = _strangers_and_kin(names, self.is_sequenced)
+        words = [""] * width if names is None else list(map(str, names))
+        self.is_sequenced = _matching(SEQUENCED.match, words)
+        self.is_stranger, self.is_kin = _strangers_and_kin(words, self.is_sequenced)
         # Among many zeros, a sparse column is one of the rest, and shows the depth too faintly.
         zeros = np.mean(values == 0, axis=0)
         self.is_sparse = (zeros > MANY_ZEROS) & (np.median(zeros) > MANY_ZEROS) & (self.high > 1)
         self.is_stranger &= ~self.is_sparse
         self.by_name = np.full(width, "", dtype=object)
-        self.by_name[_matching(CLINICAL.fullmatch, names)] = "it is named as a clinical variable"
-        self.by_name[is_control_probe(names)] = "it is a control probe"
+        self.by_name[_matching(CLINICAL.fullmatch, words)] = "it is named as a clinical variable"
+        self.by_name[is_control_probe(words)] = "it is a control probe"
         self.is_core = ~self.is_stranger & (self.by_name == "") & (self.low >= 0) & (self.high > 0)
 
     def guessed_kind(self) -> str:
@@ -140,11 +141,10 @@ def _deviances(values: HostArray, depths: HostArray) -> HostArray:
     return abs(xlogy(values, values / expected).sum(axis=0)) + 1e-6
 
 
-def _strangers_and_kin(names: HostArray, is_sequenced: HostArray) -> tuple[HostArray, HostArray]:
+def _strangers_and_kin(words: list[str], is_sequenced: HostArray) -> tuple[HostArray, HostArray]:
     """The few names in another style than most, and those of one series, such as P001 and P002."""
-    words = list(map(str, names))
-    series = pd.Series([re.split(r"[\W\d_]", word, maxsplit=1)[0] for word in words])
-    in_series = (series == series.mode()[0]).to_numpy()
+    series = pd.factorize(np.array([AFTER_LETTERS.sub("", word) for word in words], object))[0]
+    in_series = series == np.bincount(series).argmax()
     is_kin = is_sequenced | (in_series & (in_series.mean() > 0.5) & any(words))
     cases = np.array([word.replace("orf", "").isupper() + 2 * word[:1].islower() for word in words])
     is_usual = is_kin | ((cases == np.bincount(cases).argmax()) & (is_kin.mean() <= 0.5))
@@ -154,5 +154,5 @@ def _strangers_and_kin(names: HostArray, is_sequenced: HostArray) -> tuple[HostA
     return ~is_usual, is_kin
 
 
-def _matching(match: Callable[[str], object], names: HostArray) -> HostArray:
-    return np.array([match(str(name)) is not None for name in names], dtype=bool)
+def _matching(match: Callable[[str], object], words: Iterable[str]) -> HostArray:
+    return np.fromiter(map(bool, map(match, words)), dtype=bool)
