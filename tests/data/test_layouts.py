@@ -223,3 +223,26 @@ def test_biom(tmp_path, levels, as_json):
     assert (list(data.y), data.aliases[1]) == (STATUS, "Bacteria; P1")
     path.write_text(biom.Table(levels.T.to_numpy(), NAMES, IDS).to_json("a test"))
     assert list(read_dataset(path).sample_ids) == IDS
+
+
+def test_titles_that_do_not_begin_their_blocks_name_none(read, levels, sheet):
+    titles = "," * 12 + "Raw abundance" + "," * 12 + "Normalized abundance\n"
+    with pytest.raises(ValueError, match="recur in 2 blocks"):
+        read(titles + side_by_side(levels, "{}", "{}").to_csv(), labels=sheet)
+
+
+def test_a_model_of_a_long_table_meets_other_layouts(read, levels, sheet):
+    layout = read(long_of(levels, "gene", "NPX"), labels=sheet).layout
+    options = {"target": None, "only": NAMES, "usual_layout": layout}
+    np.testing.assert_array_equal(read(levels.T.to_csv(index_label="gene"), **options).X, levels)
+    other = long_of(levels, "gene", "counts")
+    with pytest.raises(ValueError, match=r"trained on 'NPX'.*'counts'.*`value_column`"):
+        read(other, **options)
+    np.testing.assert_array_equal(read(other, value_column="counts", **options).X, levels)
+
+
+def test_totals_and_statistics_are_neither_genes_nor_samples(read, levels):
+    table = levels.T.assign(baseMean=levels.mean(), padj=0.5, tax_id=range(40)).rename_axis("gene")
+    table = table.reset_index().set_axis(["unknown", *NAMES[1:]])
+    table.loc["Total"] = ["", *table.iloc[:, 1:].sum()]
+    np.testing.assert_array_equal(read(table.to_csv(), target=None).X, levels)

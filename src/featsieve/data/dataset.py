@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from featsieve.data import names
+from featsieve.data.lists import Catalogue
+from featsieve.data.names import unknown
 from featsieve.data.request import Layout
 
 
@@ -75,7 +76,11 @@ class Dataset:
 
     def spelled(self, typed: Iterable[str], option: str) -> list[str]:
         """The features that were given to an option, by either name and in any letter case."""
-        return names.spelled(typed, list(self.feature_names), option, self.aliases)
+        catalogue, names = Catalogue(self.feature_names, self.aliases, None), [*typed]
+        catalogue.refuse_ambiguous(option, names)
+        for name in (name for name in names if not catalogue.named(name)):
+            raise ValueError(f"{option}: {unknown(name, list(self.feature_names), 'feature')}")
+        return [self.feature_names[catalogue.named(name)[0]] for name in names]
 
     @property
     def feature_facts(self) -> pd.DataFrame:

@@ -21,7 +21,7 @@ NUMBERED_REPEAT = re.compile(r"(.+) \((\d+)\)")
 
 def loose(name: str) -> str:
     """What all spellings of a name share. Different names, such as CD4+ and CD4-, can too."""
-    dotted = re.sub(r"[\W_]+", ".", name.casefold())
+    dotted = re.sub(r"[\W_]+", ".", plain(name))
     return ADDED_BY_R_OR_LOST_BY_EXCEL.sub("", SEPARATOR.sub("", dotted))
 
 

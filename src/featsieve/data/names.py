@@ -1,8 +1,9 @@
 """Finding the user's names, and quoting them in messages."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from difflib import get_close_matches
+from unicodedata import normalize
 
 from featsieve.messages import counted, listed, quoted, shortened
 
@@ -30,13 +31,13 @@ def repeats(names: Sequence[str]) -> list[str]:
 
 
 def plain(name: str) -> str:
-    return " ".join(name.split()).casefold()
+    return normalize("NFC", " ".join(name.split())).casefold()
 
 
 def find(name: str, names: Sequence[str]) -> int | None:
     """The position of a name that the user typed, forgiving case and stray spaces."""
     wanted = plain(name)
-    if wanted.partition(" ")[0] not in " ".join(names).casefold():  # quick, among many thousands
+    if wanted.partition(" ")[0] not in plain(" ".join(names)):  # quick, among many thousands
         return None
     found = [j for j, other in enumerate(names) if other == name] or [
         j for j, other in enumerate(names) if plain(other) == wanted
@@ -61,25 +62,3 @@ def locate(name: str, names: Sequence[str], noun: str = "column") -> int:
     if position is None:
         raise unknown(name, names, noun)
     return position
-
-
-def spelled(
-    typed: Iterable[str], features: Sequence[str], option: str, aliases: Iterable[str] | None = None
-) -> list[str]:
-    """The features that the user gave to an option, by either name, as the file spells them."""
-    pairs = [] if aliases is None else list(zip(features, aliases, strict=True))
-
-    def feature(name: str) -> str:
-        if (position := find(name, features)) is not None:
-            return features[position]
-        found = [first for first, second in pairs if second and plain(second) == plain(name)]
-        if len(found) > 1:
-            raise ValueError(f"{quoted(name)} names {listed(found)}. Choose among them.")
-        if not found:
-            raise unknown(name, [*features, *(second for _, second in pairs if second)], "feature")
-        return found[0]
-
-    try:
-        return [*map(feature, typed)]
-    except ValueError as error:
-        raise ValueError(f"{option}: {error}") from None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial, reduce
 from os import PathLike
 from pathlib import Path
@@ -123,18 +123,7 @@ def read_dataset(
     -------
     Dataset
     """
-    given = dict(locals())
-    usual_layout = ({"layer": usual_layer} if usual_layer else {}) | (usual_layout or {})
-    given |= {"targets": target, "usual_layout": usual_layout}
-    given["include"] = include if len(exclude) else []
-    given["missing"] = [*dict.fromkeys([*_several(missing), *usual_layout.get("missing", ())])]
-    given["only"] = None if only is None else _several(only)
-    given |= {
-        field.name: _several(given[field.name]) for field in fields(Request) if field.default == ()
-    }
-    request = Request(
-        **{field.name: given.get(field.name, field.default) for field in fields(Request)}
-    )
+    request = Request.of(**locals())
     paths, sheets = _paths(path), _paths(labels)
     if not paths:
         raise ValueError("No file was given to read.")
@@ -150,10 +139,6 @@ def _paths(paths: Paths | None) -> list[Path]:
 
 def _absolute(path: Path) -> Path:
     return path if path == STANDARD_INPUT else path.absolute()
-
-
-def _several(names: str | Sequence[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) else [] if names is None else list(map(str, names))
 
 
 def _labelled(paths: list[Path], labels: list[Path], request: Request) -> Contents:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 from featsieve.data.conditions import Condition
 from featsieve.data.names import find
@@ -42,6 +42,22 @@ class Request:
     with_labels: bool = True
     has_sheet: bool = False
     is_one_of_several: bool = False  # so an option may be meant for another file
+
+    @classmethod
+    def of(cls, *, target: Any, usual_layer: str | None, **given: Any) -> Self:
+        """From the arguments of `read_dataset`, in which one name may stand for a list."""
+        layout = ({"layer": usual_layer} if usual_layer else {}) | (given["usual_layout"] or {})
+        given |= {"targets": target, "usual_layout": layout}
+        for field in fields(cls):
+            if field.default == () or (field.name == "only" and given["only"] is not None):
+                given[field.name] = _several(given[field.name])
+        given["missing"] += [
+            word for word in layout.get("missing", ()) if word not in given["missing"]
+        ]
+        given["include"] = given["include"] if given["exclude"] else []
+        return cls(
+            **{field.name: given[field.name] for field in fields(cls) if field.name in given}
+        )
 
     def __post_init__(self) -> None:
         if len(self.delimiter or ",") != 1:
@@ -95,3 +111,7 @@ class Request:
     def landmarks(self) -> list[str]:
         """Names that show where the header is, and which way the table lies."""
         return [*self.targets, *(self.only or ())]
+
+
+def _several(names: str | Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else [] if names is None else list(map(str, names))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from featsieve.data.contents import Contents
 from featsieve.data.ids import Match, best_match, one_name_a_row
+from featsieve.data.labels import folded
 from featsieve.data.names import distinguished, find, plain
 from featsieve.data.request import Request
 from featsieve.data.spellings import ID_NAME, NO_LABEL, texts
@@ -130,7 +131,7 @@ def _agreed(sheet: pd.DataFrame, match: Match, request: Request) -> pd.DataFrame
             met = pd.Series(condition.met_by(sheet[column]))
             counted_in &= met | ~met.groupby(keys).transform("any")
     cells = pd.DataFrame({name: texts(column) for name, column in sheet.items()})[counted_in]
-    cells = cells.map(plain).mask(cells.isin(NO_LABEL | set(request.missing)))
+    cells = cells.map(plain).map(folded).mask(cells.isin(NO_LABEL | set(request.missing)))
     n_values = cells.groupby(keys).nunique()
     if targets := named(request.targets):  # blanks and controls have no label, and go unused
         n_values = n_values[n_values[targets].any(axis=1)]

@@ -4,7 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import pairwise
+
+import pandas as pd
 
 from featsieve.data.names import distinguished, plain
 from featsieve.data.request import Request
@@ -32,12 +34,10 @@ def with_blocks_named(grid: Grid, titles: list[list[str]], request: Request) -> 
     if 2 * len(recurring) <= counts.total():
         return grid
     for row in sorted(titles, key=lambda row: len(set(row))):
-        spread: list[str] = list(accumulate(row, lambda earlier, title: title or earlier))
-        if len({(spread[j], grid.names[j]) for j in recurring}) == len(recurring):
-            pairs = zip(spread, grid.names, strict=True)
-            return replace(
-                grid, names=[f"{a} {b}".strip() if counts[b] > 1 else b for a, b in pairs]
-            )
+        spread = pd.Series([title or None for title in row], dtype="string").ffill().dropna()
+        headings = {j: f"{spread[j]} {grid.names[j]}" for j in recurring if j in spread}
+        if len(set(headings.values())) == len(recurring):
+            return replace(grid, names=[headings.get(j, name) for j, name in enumerate(grid.names)])
     names = [grid.names[j] for j in recurring]
     are_classes = len(set(names)) <= max(2, *counts.values())
     if are_classes or any(first == second for first, second in pairwise(names)):  # or replicates
@@ -68,7 +68,8 @@ def one_block(
     merits = {
         name: (bool(NORMALISED.search(name)), -len(name.split()))
         for name, block in blocks.items()
-        if INTENSITY.search(name) and (do_recur or (len(block) > 1 and not rows_in_sheet))
+        if INTENSITY.search(name)
+        and (do_recur or (len(block) > 1 and not rows_in_sheet and name != "area"))  # or a place
     }
     best = [name for name in merits if merits[name] == max(merits.values())] or list(blocks)
     if do_recur and len(best) > 1:
@@ -77,15 +78,13 @@ def one_block(
             f"Each sample has several columns: {examples}. "
             f"Give the words that head the right ones as {parameter('block')}."
         )
-    chosen = best[0] if len(best) == 1 else ""
-    if words == quantity_of(words) and chosen and words not in ("", chosen) and not request.block:
+    chosen = words if words != quantity_of(words) else best[0] if len(best) == 1 else ""
+    if words and chosen not in ("", words) and not request.block:
         raise ValueError(
             f"The model was trained on the columns headed {quoted(words)}, and this file has "
             f"{quoted(chosen)}. If those are the same, give {parameter('block', chosen)}."
         )
-    return sorted(j for name in best for j in blocks[name]), words if words != quantity_of(
-        words
-    ) else chosen
+    return sorted(j for name in best for j in blocks[name]), chosen
 
 
 def _holding(words: str, headings: Mapping[int, str], request: Request) -> list[int]:

@@ -101,7 +101,7 @@ def _header_line(head: Mapping[int, Row], request: Request) -> int:
 def _wide_lines(head: Mapping[int, Row], landmarks: set[str], fewest: int) -> list[int]:
     def lacks_only_corner(row: Row) -> bool:
         """R and pandas write no heading above the row names."""
-        return all(row[1:]) and not row[0] if row[1:] else plain(row[0]) in landmarks
+        return (not row[0] and any(row[1:2])) or (plain(row[0]) in landmarks and not any(row[1:]))
 
     filled = {line: sum(map(bool, row)) + lacks_only_corner(row) for line, row in head.items()}
     several = [count for count in filled.values() if count >= fewest]

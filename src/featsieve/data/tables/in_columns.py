@@ -13,7 +13,7 @@ from featsieve.data.contents import SAMPLE_ID, Contents
 from featsieve.data.ids import best_match
 from featsieve.data.names import distinguished, find, plain
 from featsieve.data.request import Request
-from featsieve.data.spellings import GENE_NAME, SAMPLE_NAME, texts
+from featsieve.data.spellings import GENE_NAME, ID_NAME, SAMPLE_NAME, texts
 from featsieve.data.tables import kinds
 from featsieve.data.tables.blocks import one_block, with_blocks_named
 from featsieve.data.tables.grid import Grid
@@ -28,11 +28,11 @@ GENE_FACT = re.compile(
     r"|chr|chrom|chromosome|pos(ition)?|gc([\W_]*content)?|description"
     r"|(n\.|# |number ?(of )?)(\w+[. ])*(sequences|peptides|psms?)|proteotypic|(precursor.)?charge"
     r"|(row |average )?(m/?z|rt|retention.time|mass(.to.charge)?)(med|min|max| ?[\[(]min.)?"
-    r"|reference.?intensity|max.?pep.?prob|score",
+    r"|reference.?intensity|max.?pep.?prob|score"
+    r"|(base)?mean|log2?.?(fc|fold.?change)|lfcse|stat|padj|(adj.)?[pq].?val(ue)?|fdr",
     re.I,
 )
 FEWEST_ROWS, ROWS_PROBED, LEAST_LIKENESS = 20, 500, 0.6  # to tell samples by their correlation
-ROW_NUMBER = re.compile(r"|id|index|#|no\.?|row|unnamed: \d+", re.I)
 # What HTSeq, STAR and spreadsheets append to the genes.
 TALLY = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?)")
 # How search engines mark the proteins that are not from the sample.
@@ -112,7 +112,12 @@ def _not_features(grid: Grid, names: list[str]) -> dict[int, str]:
     for column in (j for j, name in enumerate(grid.names) if FLAG.fullmatch(name)):
         flagged = np.isin([cell.lower() for cell in grid.text(column)], ["+", "true", "1", "yes"])
         found |= dict.fromkeys(np.flatnonzero(flagged).tolist(), kinds.FLAGGED)
-    tallies = compress(range(len(names)), map(TALLY.fullmatch, names))
+    labels = (
+        names
+        if all(names)
+        else [name or first for name, first in zip(names, grid.text(0), strict=True)]
+    )
+    tallies = compress(range(len(names)), map(TALLY.fullmatch, labels))
     return found | dict.fromkeys(tallies, kinds.TOTALS)
 
 
@@ -129,7 +134,7 @@ def _reasons(
         j
         for j, name in enumerate(grid.names)
         if j < first
-        or any(usual.fullmatch(name) for usual in (GENE_FACT, GENE_NAME, ROW_NUMBER, FLAG))
+        or any(usual.fullmatch(name) for usual in (GENE_FACT, GENE_NAME, ID_NAME, FLAG))
     ]
     reasons = dict.fromkeys([*text, *named], NOT_SAMPLES)
     columns = [j for j in range(first, len(grid.names)) if j != name_column and j not in excluded]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
@@ -60,9 +60,9 @@ class Roles(NamedTuple):
 
 def long_roles(grid: Grid, request: Request) -> Roles | None:
     """A table is long if samples and features cross in it, and the labels go with the samples."""
-    usual = {role: request.among(role, grid.names) for role in ROLES}
-    if request.usual("feature_column") and usual["feature_column"] and not request.samples_in:
-        request = replace(request, **usual)  # type: ignore[arg-type]
+    usual: dict[str, Any] = {role: request.among(role, grid.names) for role in ROLES}
+    if usual["feature_column"] and usual["value_column"] and not request.samples_in:
+        request = replace(request, **usual)
     asked = [
         find(name, grid.names) for name in (request.feature_column, request.value_column) if name
     ]
@@ -77,8 +77,15 @@ def long_roles(grid: Grid, request: Request) -> Roles | None:
         candidates = [j for j in _feature_columns(grid, request) if j != sample]
         for feature in candidates:
             value = _value_column(grid, sample, samples, feature, request)
-            if value is not None and value != sample:
-                return Roles(sample, _owner(grid, samples, feature, candidates, value), value)
+            if value is None or value == sample:
+                continue
+            if request.usual("value_column") and not usual["value_column"]:
+                raise ValueError(
+                    f"The model was trained on {quoted(request.usual('value_column'))}, which this "
+                    f"table lacks. If it holds the same under another name, such as "
+                    f"{quoted(grid.names[value])}, give that as {parameter('value_column')}."
+                )
+            return Roles(sample, _owner(grid, samples, feature, candidates, value), value)
     if asked:
         raise ValueError(
             "Cannot tell which columns of the long table hold the samples, the features and the "
@@ -102,22 +109,11 @@ def samples_in_long(
         grid = grid.with_rows(np.flatnonzero(met))
     samples, features = _codes(grid, roles.sample), _codes(grid, roles.feature)
     ids = grid.text(roles.sample, _firsts(samples))
-    pairs = _pairs(samples, features)
-    values, codes = grid.numbers[:, roles.value], grid.codes[:, roles.value]
-    if len(clashes := _strays(grid, roles.value, pairs)):
-        if CYCLES.fullmatch(grid.names[roles.value]) or any(map(WELL.fullmatch, grid.names)):
-            values = pd.Series(values).groupby(pairs).transform("mean").to_numpy()
-            codes = (
-                pd.Series(codes * grid.is_text[codes]).groupby(pairs).transform("max").to_numpy()
-            )
-            notes.append("Took the mean of each sample's replicate wells.")
-        else:  # controls recur on every plate, and the sheet does not list them
-            is_used = (
-                np.ones(len(ids), bool)
-                if sheet is None
-                else best_match(sheet, ids, request).rows >= 0
-            )
-            _refuse(grid, roles, pairs, clashes[is_used[samples[clashes]]])
+    # Controls recur on every plate, and the sheet does not list them.
+    is_used = (
+        np.full(len(ids), True) if sheet is None else best_match(sheet, ids, request).rows >= 0
+    )
+    values, codes = _one_value(grid, roles, _pairs(samples, features), is_used[samples], notes)
     others = [j for j in range(len(grid.names)) if j not in (roles.feature, roles.value)]
     facts = [j for j in others if _follows(grid, j, samples)]
     for name in request.descriptors:
@@ -132,13 +128,10 @@ def samples_in_long(
     names = grid.text(roles.feature, firsts)
     naming = [j for j in by_merit(grid.names) if j in others and _follows(grid, j, features)]
     aliases = second_names(names, (grid.text(j, firsts) for j in naming))
-    absent = request.usual("absent_pairs") or (
-        "zero" if _omits_zeros(values, len(names), len(ids)) else "missing"
-    )
+    omits_zeros = request.absent_as_zero or _omits_zeros(values, len(names), len(ids))
+    absent = request.usual("absent_pairs") or ("zero" if omits_zeros else "missing")
     if absent == "zero":
-        notes.append(
-            "The table lists only what was detected, so a pair without a row is read as 0."
-        )
+        notes.append("The table lists only what was seen, so a pair without a row is read as 0.")
 
     def pivoted(cells: np.ndarray, values: np.ndarray, blank: float) -> np.ndarray:
         wide = np.full((len(ids), len(facts) + len(names)), blank, cells.dtype)
@@ -259,15 +252,25 @@ def _owner(grid: Grid, samples: np.ndarray, feature: int, candidates: list[int],
     return min(rivals, key=lambda j: len(_strays(grid, value, _pairs(samples, _codes(grid, j)))))
 
 
-def _refuse(grid: Grid, roles: Roles, pairs: np.ndarray, clashes: np.ndarray) -> None:
-    for row in clashes[:1]:
-        sample, feature = (grid.text(j, clashes[:1])[0] for j in (roles.sample, roles.feature))
-        raise ValueError(
-            f"The long table has two values of {quoted(feature)} for {quoted(sample)}, at "
-            f"{grid.place(_firsts(pairs)[pairs[row]])} and {grid.place(row)}. Leave some rows out "
-            f"with {parameter('where')}, or name columns that tell them apart with "
-            f"{parameter('id_column')} or {parameter('feature_column')}."
-        )
+def _one_value(
+    grid: Grid, roles: Roles, pairs: np.ndarray, is_used: np.ndarray, notes: list[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The values' numbers and codes, which are the same in all rows of a sample and feature."""
+    values, codes = grid.numbers[:, roles.value], grid.codes[:, roles.value]
+    clashes = _strays(grid, roles.value, pairs)
+    if not len(clashes := clashes[is_used[clashes]]):
+        return values, codes
+    if CYCLES.fullmatch(grid.names[roles.value]) or any(map(WELL.fullmatch, grid.names)):
+        notes.append("Took the mean of each sample's replicate wells.")
+        stray_text = pd.Series(codes * grid.is_text[codes]).groupby(pairs).transform("max")
+        return pd.Series(values).groupby(pairs).transform("mean").to_numpy(), stray_text.to_numpy()
+    sample, feature = (grid.text(j, clashes[:1])[0] for j in (roles.sample, roles.feature))
+    raise ValueError(
+        f"The long table has two values of {quoted(feature)} for {quoted(sample)}, at "
+        f"{grid.place(_firsts(pairs)[pairs[clashes[0]]])} and {grid.place(clashes[0])}. Leave some "
+        f"rows out with {parameter('where')}, or name columns that tell them apart with "
+        f"{parameter('id_column')} or {parameter('feature_column')}."
+    )
 
 
 def _omits_zeros(values: np.ndarray, n_features: int, n_samples: int) -> bool:
