@@ -195,6 +195,11 @@ def test_an_event_or_a_horizon_in_doubt_is_refused(codes, options, message):
         target_of(np.column_stack([TIMES, codes]), "survival", 300, **options)
 
 
+def test_times_and_causes_are_not_taken_for_a_regression():
+    with pytest.raises(ValueError, match="could be times and events"):
+        target_of(DATA[["time", "cause"]], None, 300)
+
+
 def test_a_horizon_is_refused_for_another_task():
     with pytest.raises(ValueError, match="`at_time` is for survival"):
         target_of(TIMES, "regression", 300, at_time=5)

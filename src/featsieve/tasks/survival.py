@@ -34,7 +34,7 @@ from featsieve.tasks.target import (
     target_names_of,
 )
 
-MOST_CODES = 10  # in a column that says how each time ended
+LARGEST_CODE = 9  # in a column that says how each time ended
 CENSORING = re.compile(r"censor|cnsr|(?<![a-z])cens(?![a-z])", re.IGNORECASE)
 
 
@@ -298,20 +298,19 @@ class Survival(Target):
         return SampleOrder(rows, blocks, "samples, from the shortest time to the longest")
 
 
-def event_column(values: HostArray) -> int | None:
-    """Which of two columns flags the event, if the other can be a time."""
+def event_column(values: HostArray, largest_code: int = 2) -> int | None:
+    """Which of two columns has small whole numbers for codes, if the other can be a time."""
     if values.shape[1:] != (2,) or values.min() < 0:
         return None
-    flags = np.flatnonzero(np.isin(values, (0, 1)).all(axis=0))
-    return int(flags[0]) if len(flags) == 1 else None
+    tops = [np.inf if (column % 1).any() else column.max() for column in values.T]
+    return int(np.argmin(tops)) if largest_code >= min(tops) < max(tops) else None
 
 
 def _times_and_codes(y: Any, event: int | None) -> tuple[HostArray, HostArray]:
     """Stops wherever it is in doubt which code is the event."""
     cells = np.asarray(y)
     values = finite_numbers(structured_to_unstructured(cells) if cells.dtype.names else cells)
-    flag = event_column(values)
-    if (column := _code_column(values) if flag is None else flag) is None:
+    if (column := event_column(values, LARGEST_CODE)) is None:
         raise ValueError(
             "A survival target needs two columns: the time, 0 or more, and the event, "
             "1 where it happened and 0 where the time is censored."
@@ -328,20 +327,12 @@ def _times_and_codes(y: Any, event: int | None) -> tuple[HostArray, HostArray]:
             "The events are coded 1 and 2, and none is 0. Code a censored time as 0. If both are "
             f"events and no time is censored, recode 2 as 3 and set {parameter('event')}."
         )
-    if (flag is None) if event is None else (event not in codes):
+    if (codes[-1] > 1) if event is None else (event not in codes):
         raise ValueError(
             f"The events are coded {listed(codes)}, where 0 means censored. Set "
             f"{parameter('event')} to the code of interest; the others compete with it."
         )
     return values[:, 1 - column], values[:, column]
-
-
-def _code_column(values: HostArray) -> int | None:
-    """Which of two columns has a few whole numbers, and fewer distinct ones than the other."""
-    if values.shape[1:] != (2,) or values.min() < 0:
-        return None
-    counts = [np.inf if (column % 1).any() else len(np.unique(column)) for column in values.T]
-    return int(np.argmin(counts)) if MOST_CODES >= min(counts) < max(counts) else None
 
 
 def _checked_horizon(time: Any) -> float:
