@@ -96,8 +96,7 @@ def describe_panel(
     if has_matched_sets(target, subjects):
         clear = alone[["p"]].to_numpy() < 2 * norm.sf(CLEAR_EFFECT)
         effects = clear * target.effects(values - means_of_sets(values, subjects))
-    acts = [_acts(selector, column, panel, known) for column in panel]
-    acts = np.where(effects.any(axis=1), "", acts)
+    acts = np.where(effects.any(axis=1), "", [_acts(selector, j, panel, known) for j in panel])
     others = np.setdiff1d(selector.panel(largest), panel)
     others = others[indicators.means(scaling.spread)[others] > 0]
     by_input = _correlations(table, scaling, values, indicators.inputs_of(others))
