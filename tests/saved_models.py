@@ -13,6 +13,7 @@ from featsieve import PanelModel, Sieve
 
 X, y, _ = planted(60, 8)
 COUNTS, LABELS = genes(np.exp(X / 2 + 3).round()), np.array(["α", "b", "=c", "d"], dtype=object)[y]  # noqa: RUF001
+OF_FOLDS = ("_fold_rankings", "held_out")
 SMALL = {"hidden_layer_sizes": (3,), "random_state": 0}
 ESTIMATORS = {
     "sieve": Sieve(
@@ -40,14 +41,22 @@ def fitted(name):
     return clone(ESTIMATORS[name]).fit(COUNTS, y if name == "regressor" else LABELS)
 
 
+@cache
+def with_trees():
+    """They split on numbers and on the levels of a category."""
+    X, y, _ = planted(600, 3)
+    table = genes(X).assign(stage=np.where(np.arange(600) % 5, y, 0).astype(str))
+    return PanelModel(Sieve(3, include=["stage"]), "trees", random_state=0).fit(table, y > 1)
+
+
 def behaviour(model):
     methods = [m for m in ("transform", "predict", "predict_proba") if hasattr(model, m)]
     return {method: np.asarray(getattr(model, method)(COUNTS[:4])).tolist() for method in methods}
 
 
 def attributes(model):
-    """All but the rankings of a selector's folds, which speak of training rows."""
-    return {name: value for name, value in vars(model).items() if name != "_fold_rankings"}
+    """All but what its folds chose and predicted, which speaks of training rows."""
+    return {name: value for name, value in vars(model).items() if name not in OF_FOLDS}
 
 
 def state(value):

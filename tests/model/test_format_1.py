@@ -57,7 +57,7 @@ def test_a_panel_model_of_any_task_and_normalisation_does_what_it_did(name):
         assert np.asarray(getattr(model, attribute)).tolist() == value
     assert model.selector_.ranking_.tolist() == expected["ranking"]
     assert model.count_training_rows(new) == expected["training_rows"]
-    assert (model.scale_problem(new * 1000.25) is None) == (expected["scale_problem"] is None)
+    assert (model.scale_problem(new * 1000.01) is None) == (expected["scale_problem"] is None)
     assert model.scale_problem(new) is None
 
 

@@ -1,3 +1,5 @@
+import errno
+import re
 import zipfile
 from copy import deepcopy
 from dataclasses import dataclass
@@ -6,7 +8,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from planted import interacting
-from saved_models import COUNTS, ESTIMATORS, LABELS, SMALL, X, behaviour, fitted, state, y
+from saved_models import (
+    COUNTS,
+    ESTIMATORS,
+    LABELS,
+    SMALL,
+    X,
+    behaviour,
+    fitted,
+    state,
+    with_trees,
+    y,
+)
 from sklearn import model_selection
 from sklearn.base import clone
 from sklearn.feature_selection import SelectKBest, f_regression
@@ -24,6 +37,7 @@ from featsieve import (
     save,
 )
 from featsieve.model.storage import saved
+from featsieve.selectors.expression_limits import ExpressionLimits
 from featsieve.tasks.classification import Classes
 from featsieve.tasks.registry import TASKS
 from featsieve.tasks.regression import Quantities
@@ -101,10 +115,44 @@ def test_a_transformer_still_gives_frames(reopened):
     pd.testing.assert_frame_equal(reopened(model).transform(COUNTS), model.transform(COUNTS))
 
 
-@pytest.mark.parametrize("labels", [y > 1, y * 0.5, y.astype("datetime64[D]"), LABELS.astype(str)])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        y > 1,
+        y * 0.5,
+        y.astype("datetime64[D]"),
+        (y % 2).astype("datetime64[D]"),
+        LABELS.astype(str),
+    ],
+)
 def test_classes_keep_their_type(reopened, labels):
     model = PanelModel(Sieve(2, task="classification"), random_state=0).fit(X, labels)
     assert state(reopened(model).predict(X)) == state(model.predict(X))
+
+
+def test_trees_come_back_whole(reopened):
+    assert state(reopened(with_trees())) == state(with_trees())
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"kinds": {"g*": "ct"}, "normalize": ["g6", "g7"]},
+        {"kinds": {"g*": "count", "g2": "unused", "g3": "category"}, "normalize": "panel"},
+        {"kinds": {"g*": "intensity"}, "harmonize": True},
+        {"use_covariates": True},
+        {"use_covariates": False},
+        {"selector": Sieve(2, limits=ExpressionLimits(0.1))},
+    ],
+    ids=str,
+)
+def test_what_a_model_learnt_about_its_columns_comes_back(reopened, settings):
+    clinical = pd.DataFrame(
+        {"age": X[:, 0], "smokes": X[:, 1] > 0, "site": np.tile(["a", "b"], 30)}
+    )
+    model = PanelModel(Sieve(2), random_state=0).set_params(**settings)
+    model.fit(COUNTS, LABELS, covariates=clinical)
+    assert state(reopened(model)) == state(model)
 
 
 class OwnSelector(Sieve):
@@ -165,7 +213,7 @@ def test_a_model_of_a_registered_task_opens_where_that_is_registered(
         back = load(tmp_path / "model")
         assert state(back) == state(model)
         assert state(back.predict(X)) == state(model.predict(X))
-    with pytest.raises(ValueError, match=f"task '{kind.task}', which is not registered"):
+    with pytest.raises(ValueError, match=f"kind '{kind.task}', which is not registered"):
         load(tmp_path / "model")
 
 
@@ -209,10 +257,38 @@ def test_damaged_foreign_and_newer_files_are_refused(tmp_path, monkeypatch):
         with pytest.raises(ValueError, match="is not a featsieve model, or is damaged"):
             load(path)
     with monkeypatch.context() as later:
-        later.setattr(saved, "FORMAT_VERSION", 3)
+        later.setattr(saved, "FORMAT_VERSION", 4)
         save(model, path)
-    with pytest.raises(ValueError, match=r"format 3.*Upgrade"):
+    with pytest.raises(ValueError, match=r"format 4.*Upgrade"):
         load(path)
+
+
+def test_a_flipped_bit_in_the_zip_directory_is_named_or_harmless(tmp_path):
+    path, model, causes = tmp_path / "model", fitted("stability"), set()
+    save(model, path)
+    whole = path.read_bytes()
+    for bit in range(8 * whole.index(b"PK\x01\x02"), 8 * len(whole)):
+        damaged = bytearray(whole)
+        damaged[bit // 8] ^= 1 << bit % 8
+        path.write_bytes(damaged)
+        try:
+            assert state(load(path)) == state(model)
+        except ValueError as error:
+            causes.add(str(error))
+    assert all("is damaged or cut short (" in cause for cause in causes)
+    assert any("compression method" in cause for cause in causes)
+
+
+def test_a_failed_write_names_its_cause_and_leaves_the_earlier_file(tmp_path, monkeypatch):
+    def fill_the_disk(file, **_):
+        file.write(b"half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (path := tmp_path / "model").write_text("earlier")
+    monkeypatch.setattr(np, "savez_compressed", fill_the_disk)
+    with pytest.raises(OSError, match=re.escape(f"write to {tmp_path}: No space left on device")):
+        save(fitted("sieve"), path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
 
 
 def test_what_cannot_be_saved_leaves_the_earlier_file(tmp_path):

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from featsieve.preprocessing.normalisation import normalised
 from scipy import sparse
 from simulated_cells import GENES, counts_and_types
 
@@ -10,7 +11,6 @@ from featsieve import ExpressionLimits, PanelModel, Sieve, load, save
 from featsieve.cells.expression import Expression
 from featsieve.cells.neighbours import neighbours_kept
 from featsieve.checks.cells import behave_as_cells
-from featsieve.preprocessing.normalisation import normalised
 from featsieve.selectors.profiles import NO_CLASS, Profiles
 from featsieve.tasks.classification import Classes
 from featsieve.tasks.hierarchy import finest_level

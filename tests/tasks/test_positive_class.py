@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from featsieve.model.storage.former_positive import with_former_positive
+from featsieve.model.storage.former_positive import former_positive
 from featsieve.tasks.classification import Classes
 
 CERTAIN = [
@@ -53,5 +55,6 @@ def test_no_threshold_or_prevalence_rests_on_a_guess():
     [(("WT", "KO"), True), (("Luminal", "Triple negative"), True), (("case", "control"), False)],
 )
 def test_an_older_model_keeps_its_positive_class(labels, is_guess):
-    classes = with_former_positive(Classes.of(labels * 2))
+    classes = Classes.of(labels * 2)
+    classes = replace(classes, **former_positive(classes.labels))
     assert (classes.labels[classes.positive()], classes.positive_is_guess) == (labels[0], is_guess)

@@ -8,14 +8,14 @@ import pandas as pd
 
 from featsieve.cells.expression import Expression
 from featsieve.cells.trial import AS_MEASURED, EQUAL_DEPTH, Trial
-from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import Table
-from featsieve.evaluation.findings import Findings
+from featsieve.evaluation.predictions import COMBINED
+from featsieve.evaluation.setup import Setup
 from featsieve.evaluation.summary import Evaluation
-from featsieve.preprocessing.normalisation import normalised, reads_own_assay
-from featsieve.tasks.classification import Classes
+from featsieve.model.training_set import TrainingSet
+from featsieve.selectors.selector import RankingSelector
 from featsieve.tasks.hierarchy import Hierarchy, coarser_levels
 
+ASKED_FOR_TYPES = ("limits", "hierarchy", "min_markers", "variation")
 LEAST_WITHOUT_DEPTH = 0.5  # of the score's lead over chance
 
 
@@ -31,28 +31,23 @@ class CellTyping:
         return cls(expression, expression.by_type())
 
     @classmethod
-    def of_study(cls, findings: Findings, raw: Table, names: HostArray) -> Self | None:
-        """None unless the target is classes."""
-        model, classes = findings.model, findings.target.as_classes()
-        if classes is None:
+    def of_study(
+        cls, setup: Setup, training: TrainingSet, fitted: RankingSelector, evaluation: Evaluation
+    ) -> Self | None:
+        """None unless the classes are of single cells, or the selector was asked for markers."""
+        asked = any(getattr(fitted, name, None) for name in ASKED_FOR_TYPES)
+        classes = training.samples.target.as_classes()
+        if classes is None or not (setup.audit.single_cells or asked):
             return None
-        table, selector = normalised(raw, model.normalize, names), model.selector_
-        own_assay = reads_own_assay(model.normalize) and not model.use_covariates
-        hierarchy = getattr(selector, "hierarchy", None)
-        typing = cls.of(Expression.of(table, classes, selector.panel(), names))
-        return typing.tested(
-            findings.evaluation, classes, hierarchy, table, raw if own_assay else None
-        )
+        names = setup.data.feature_names
+        typing = cls.of(Expression.of(training.table, classes, fitted.panel(), names))
+        return typing.tested(evaluation, training, getattr(fitted, "hierarchy", None))
 
-    def tested(
-        self,
-        evaluation: Evaluation,
-        classes: Classes,
-        hierarchy: Hierarchy,
-        table: Table,
-        counts: Table | None,
-    ) -> Self:
-        """`counts` is the raw table, if the folds' predictors read their panels' counts alone."""
+    def tested(self, evaluation: Evaluation, training: TrainingSet, hierarchy: Hierarchy) -> Self:
+        classes, table = training.samples.target.as_classes(), training.table
+        assert classes is not None
+        takes_counts_alone = training.by_panel_total and evaluation.predicted_by != COMBINED
+        counts = training.raw if takes_counts_alone else None
         trial = Trial(evaluation, classes)
         return replace(
             self,

@@ -11,9 +11,8 @@ from sklearn.metrics import confusion_matrix, f1_score, recall_score
 from featsieve.cells.neighbours import neighbours_kept
 from featsieve.data.probes import spread
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import Table, columns_of, dense, read, stored_blocks
+from featsieve.engine.tables import Table, dense, read, stored_blocks
 from featsieve.evaluation.summary import Evaluation
-from featsieve.preprocessing.panel_totals import PanelTotal
 from featsieve.tasks.classification import Classes
 
 AS_MEASURED, EQUAL_DEPTH = "as measured", "equal depth in every type"
@@ -80,14 +79,13 @@ class Trial:
         chances = {name: np.full(n_rows, share) for name, share in THINNED.items()}
         chances[EQUAL_DEPTH] = self._chances_for_equal_depth(counts)
         calls: dict[str, list[Any]] = {name: [] for name in chances}
-        folds = zip(self.evaluation.held_out, self.evaluation.predictors, strict=True)
-        for fold, predictor in folds:
-            panel = columns_of(counts, fold.panel)
-            total = PanelTotal.fitted(panel[fold.train], np.arange(panel.shape[1]))
-            whole = np.nan_to_num(dense(panel[fold.test])).round().astype(int)
+        for fold, model in zip(self.evaluation.held_out, self.evaluation.models, strict=True):
+            columns = np.sort(fold.panel)
+            steps, order = model.preprocessor_.within(columns), columns.searchsorted(fold.panel)
+            whole = np.nan_to_num(dense(read(counts, fold.test, columns))).round().astype(int)
             for name, chance in chances.items():
                 thinned = rng.binomial(whole, chance[fold.test, None]).astype(np.float32)
-                calls[name].append(predictor.predict(total.apply(thinned)))
+                calls[name].append(model.predictor_.predict(steps.of_panel(thinned, order)))
         return ((name, self.classes.codes_of(np.concatenate(each))) for name, each in calls.items())
 
     def _chances_for_equal_depth(self, counts: Table) -> HostArray:

@@ -11,7 +11,7 @@ from featsieve.cli.reading import DataFile, Reading
 from featsieve.cli.study import StudyOptions
 from featsieve.cli.workers import Workers
 
-Baseline = Literal["all", "random", "anova", "lasso", "l1", "rfe", "forest"]
+Baseline = Literal["all", "random", "anova", "lasso", "rfe", "forest"]
 
 
 def evaluate(
@@ -69,9 +69,9 @@ def evaluate(
 
     if model or panel:
         method.refuse_settings("--model" if model else "--panel")
-    if out and (not model or k or panel or scoring or study.cohort):
+    if out and (not model or k or panel or scoring):
         raise ValueError(
-            "--out reports on one --model, without -k, --panel, --scoring or --cohort. For the "
+            "--out reports on one --model, without -k, --panel or --scoring. For the "
             "report of a method, use `featsieve select --out`."
         )
     if out:

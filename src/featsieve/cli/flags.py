@@ -9,6 +9,7 @@ PARAMETER = re.compile(r"""`([a-z][a-z_]*)(?:=('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])
 RENAMED = {
     "n_features_to_select": "-k",
     "selector": "--method",
+    "kinds": "--kind",
     "n_jobs": "--jobs",
     "random_state": "--seed",
     "hidden_layer_sizes": "--hidden",

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter, validators
 
 if TYPE_CHECKING:
-    from featsieve.study.methods import Method
+    from featsieve.selectors.named import Method
 
 OF_THE_PANEL = Parameter(group="Panel design")
 
@@ -67,7 +67,7 @@ class MethodOptions:
     max_iter: int | None = None
 
     def chosen(self) -> "Method":
-        from featsieve.study.methods import Method
+        from featsieve.selectors.named import Method
 
         options = {
             name: value

@@ -33,7 +33,7 @@ def write_study(study: Study | Validation, folder: Path, *, force: bool) -> None
     with busy("Writing the report"):
         study.write(folder, force=force)
     beside = "the panel and a model" if isinstance(study, Study) else "its tables"
-    say(*study.findings.verdict.paragraphs(), f"Wrote {folder / REPORT_FILE}, with {beside}.")
+    say(*study.judgement.paragraphs(), f"Wrote {folder / REPORT_FILE}, with {beside}.")
 
 
 def print_table(table: pd.DataFrame) -> None:

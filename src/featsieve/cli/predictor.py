@@ -14,7 +14,7 @@ class PredictorOptions:
     Parameters
     ----------
     estimator
-        By default a ridge model, unless a network is clearly better on held-out samples.
+        By default a ridge model, unless boosted trees are clearly better on held-out samples.
     positive
         Of two classes, that of the cases. By default the one that is not named like a control.
     prevalence
@@ -24,13 +24,16 @@ class PredictorOptions:
         Set the threshold to find this share of the cases, such as 0.9.
     specificity
         Set the threshold to clear this share of the others.
+    at_time
+        For survival, the horizon of the predicted risk. By default a round time in the follow-up.
     """
 
-    estimator: Literal["linear", "network"] | None = None
+    estimator: Literal["linear", "trees", "network"] | None = None
     positive: str | None = None
     prevalence: list[str] | None = None
     sensitivity: float | None = None
     specificity: float | None = None
+    at_time: float | None = None
 
     def arguments(self) -> dict[str, Any]:
         return asdict(self) | {"prevalence": _prevalence(self.prevalence or [])}

@@ -10,7 +10,7 @@ from featsieve.cli.predictor import PredictorOptions
 from featsieve.cli.reading import DataFile, Reading
 from featsieve.cli.study import StudyOptions
 from featsieve.cli.workers import Workers
-from featsieve.study.plan import RESAMPLES, check_resamples
+from featsieve.study.defaults import RESAMPLES, check_resamples
 
 
 def select(
@@ -21,6 +21,7 @@ def select(
     out: Path | None = None,
     force: bool = False,
     resamples: int = RESAMPLES,
+    scoring: str | None = None,
     reading: Reading = Reading(),
     study: StudyOptions = StudyOptions(),
     method: MethodOptions = MethodOptions(),
@@ -44,6 +45,8 @@ def select(
         Replace the results that are in that folder.
     resamples
         How many subsamples measure the stability for the report; 0 for none.
+    scoring
+        The name of a scikit-learn scorer to head the report, such as average_precision.
     """
     from featsieve.cli.output import print_table, write_study
     from featsieve.study.outputs import check_folder
@@ -60,14 +63,19 @@ def select(
         **study.arguments(),
         **predictor.arguments(),
     }
-    if not out and (predictor != PredictorOptions() or study.use_covariates or study.cohort):
-        raise ValueError("--cohort, --use-covariates and the predictor's options need --out.")
+    idle_cohort = study.cohort and not study.harmonize
+    if not out and (
+        predictor != PredictorOptions() or study.use_covariates or scoring or idle_cohort
+    ):
+        raise ValueError(
+            "--cohort, --scoring, --use-covariates and the predictor's options need --out."
+        )
     if out:
         check_folder(out, force=force, inputs=[file, more, reading.labels])
     data = reading.read([file, *more], annotations=study.columns, include=method.include or ())
     with workers.running():
         if out:
-            finished = run_study(data, resamples=resamples, **settings)
+            finished = run_study(data, resamples=resamples, scoring=scoring, **settings)
             write_study(finished, out, force=force)
             panel = finished.ranking.head(len(finished.panel))
         else:

@@ -7,6 +7,8 @@ from cyclopts import Parameter, validators
 
 from featsieve.cli.methods import OF_THE_PANEL
 
+KindsOption = Annotated[list[str] | None, Parameter(name="--kind")]
+
 
 @Parameter(name="*", group="Study")
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +36,13 @@ class StudyOptions:
         A column of times or dates. Scores are then of later samples than were trained on.
     cohort
         The column that names each sample's site or study. Each is held out in turn.
+    harmonize
+        Standardise each feature within each --cohort, and new samples as one cohort.
+    event
+        For survival with competing events, the code of the event of interest.
+    kinds
+        NAME=KIND overrules the guess for a column or a pattern: count, intensity, ct, number,
+        category or unused. `featsieve inspect` shows the guesses. Can be repeated.
     folds
         How many folds. By default 5, or fewer for small classes or few groups.
     normalize
@@ -58,6 +67,9 @@ class StudyOptions:
     sample_weight: str | None = None
     time: str | None = None
     cohort: str | None = None
+    harmonize: bool = False
+    event: int | None = None
+    kinds: KindsOption = None
     folds: Annotated[int | None, Parameter(validator=validators.Number(gte=2))] = None
     normalize: Literal["auto", "library", "panel", "reference", "none"] = "auto"
     reference: list[str] | None = None
@@ -81,4 +93,11 @@ class StudyOptions:
         if self.min_detection is None:
             del arguments["min_detection"]
         normalize = None if self.normalize == "none" else self.normalize
-        return arguments | {"normalize": reference or normalize}
+        return arguments | {"normalize": reference or normalize, "kinds": kinds_of(self.kinds)}
+
+
+def kinds_of(given: list[str] | None) -> dict[str, str] | None:
+    parts = [text.rpartition("=") for text in given or ()]
+    if not all(name for name, _, _ in parts):
+        raise ValueError("--kind takes NAME=KIND, such as 'age=number'.")
+    return {name: kind for name, _, kind in parts} or None

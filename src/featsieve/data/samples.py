@@ -1,6 +1,6 @@
 """What is known about the samples, apart from their features."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tensors import on_host
 from featsieve.messages import parameter
+from featsieve.tasks.pairs import subjects_among
 from featsieve.tasks.registry import target_of
 from featsieve.tasks.splits import (
     NothingToHoldOutError,
@@ -20,7 +21,7 @@ from featsieve.tasks.splits import (
     held_out_splits,
     moments_of,
 )
-from featsieve.tasks.target import Target, Task
+from featsieve.tasks.target import Target, Task, target_names_of
 
 INNER_FOLDS = 3
 
@@ -33,6 +34,8 @@ class Samples:
     covariates: pd.DataFrame | None = None
     sample_weight: HostArray | None = None
     times: HostArray | None = None  # ranks
+    cohorts: HostArray | None = None  # the name of each row's site or study
+    target_names: list[str] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -43,16 +46,27 @@ class Samples:
         groups: Any = None,
         covariates: Any = None,
         sample_weight: Any = None,
-        model_classes: HostArray | None = None,
+        *,
         time: Any = None,
+        cohort: Any = None,
+        **options: Any,
     ) -> Self:
+        """The options are those of `target_of`."""
+        target = target_of(y, task, size, **options)
+        covariates, groups = subjects_among(
+            None if covariates is None else covariate_frame(covariates, size),
+            None if groups is None else group_codes(groups, size),
+            target,
+        )
         return cls(
             size,
-            target_of(y, task, size, model_classes),
-            None if groups is None else group_codes(groups, size),
-            None if covariates is None else covariate_frame(covariates, size),
+            target,
+            groups,
+            covariates,
             None if sample_weight is None else check_sample_weight(sample_weight, size),
             None if time is None else moments_of(time, size),
+            None if cohort is None else cohort_names(cohort, size),
+            target_names_of(y),
         )
 
     @property
@@ -77,6 +91,8 @@ class Samples:
             None if self.covariates is None else self.covariates.iloc[rows],
             None if self.sample_weight is None else self.sample_weight[rows],
             None if self.times is None else self.times[rows],
+            None if self.cohorts is None else self.cohorts[rows],
+            self.target_names,
         )
 
     def forward_splits(self, n_splits: int, start: float = 0) -> list[Split]:
@@ -106,6 +122,15 @@ def covariate_frame(covariates: Any, n_rows: int) -> pd.DataFrame:
     if len(frame) != n_rows:
         raise ValueError(f"{parameter('covariates')} has {len(frame)} rows, and X has {n_rows}.")
     return frame
+
+
+def cohort_names(cohort: ArrayLike, n_rows: int) -> HostArray:
+    names = np.asarray(cohort, dtype=object)
+    if names.shape != (n_rows,):
+        raise ValueError(f"{parameter('cohort')} needs one value for each of {n_rows} rows.")
+    if (missing := pd.isna(names)).any():
+        raise ValueError(f"{parameter('cohort')} has no value at position {missing.argmax()}.")
+    return names
 
 
 def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> HostArray:

@@ -1,44 +1,34 @@
 """How well a way of choosing features does on samples that it has not seen."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.metrics import get_scorer
 
-from featsieve.checks.alignment import refuse_misaligned
-from featsieve.data.columns import Columns, Features
-from featsieve.data.conversion import Matrix, as_table, feature_names_of
-from featsieve.data.samples import Samples
-from featsieve.engine.arrays import HostArray
-from featsieve.engine.device_tables import with_device_copy
-from featsieve.engine.tables import Table
-from featsieve.evaluation.comparison import Comparison, Method, methods_of
-from featsieve.evaluation.folds import CrossValidation
-from featsieve.evaluation.safeguards import (
-    Sheet,
-    chosen_normalisation,
-    depth_caveats,
-    kept_together,
-    refuse_leaks,
-    separation_alerts,
-)
+from featsieve.checks.shift import RECENTRING_ASSUMES
+from featsieve.data.columns import Features
+from featsieve.data.conversion import Matrix
+from featsieve.evaluation.contenders import with_filter_size
+from featsieve.evaluation.cross_validation import cross_validate, frozen_predictions
+from featsieve.evaluation.lineup import Lineup
+from featsieve.evaluation.predictions import Fold
+from featsieve.evaluation.scoreboard import Scoreboard
+from featsieve.evaluation.scorers import named_scorers
+from featsieve.evaluation.setup import Setup
 from featsieve.evaluation.splitting import folds_for
-from featsieve.evaluation.summary import Evaluation, summarise
+from featsieve.evaluation.summary import Evaluation
 from featsieve.messages import parameter
 from featsieve.model.panel_model import PanelModel
-from featsieve.model.prediction.covariates import check_covariates
-from featsieve.model.prediction.decision import Decision
-from featsieve.model.prediction.fitting import check_estimator, is_default
-from featsieve.preprocessing.normalisation import Normalize
-from featsieve.selectors.arguments import Seed, generator
-from featsieve.selectors.devices import shared_backend
-from featsieve.selectors.repetition import repeat
+from featsieve.preprocessing.depth import Normalize
+from featsieve.preprocessing.kinds import Kinds
+from featsieve.selectors.arguments import Seed
 from featsieve.selectors.selector import RankingSelector
-from featsieve.tasks.classification import Prevalence
-from featsieve.tasks.target import Task, target_names_of
+from featsieve.tasks.calls import Prevalence
+from featsieve.tasks.target import Task
+
+TESTING = ("ks", "headline_k", "cv", "scoring", "baselines", "n_jobs", "verbose")
+BASELINES = ("all", "random", "anova", "lasso")
 
 
 def evaluate(
@@ -54,6 +44,8 @@ def evaluate(
     use_covariates: bool = False,
     sample_weight: ArrayLike | None = None,
     time: ArrayLike | None = None,
+    cohort: ArrayLike | None = None,
+    harmonize: bool = False,
     independent: bool = False,
     keep: Features = None,
     task: Task | None = None,
@@ -62,9 +54,12 @@ def evaluate(
     prevalence: Prevalence | None = None,
     sensitivity: float | None = None,
     specificity: float | None = None,
+    at_time: float | None = None,
+    event: int | None = None,
     scoring: Any = None,
-    baselines: Sequence[str] = ("all", "random", "anova", "lasso"),
-    normalize: Normalize | Literal["auto"] = "auto",
+    baselines: Sequence[str] = BASELINES,
+    kinds: Kinds = None,
+    normalize: Normalize = "auto",
     feature_names: ArrayLike | None = None,
     n_jobs: int | None = -1,
     random_state: Seed = None,
@@ -80,14 +75,14 @@ def evaluate(
         scored at every K if it is a filter, and otherwise at its own. A panel is a list of names
         or positions, and must not have been chosen on these rows. A `PanelModel` is scored as it
         is, and is refused on rows that it was trained on.
-    X : array, sparse matrix or data frame of shape (n_samples, n_features)
+    X : Dataset, or array, sparse matrix or data frame of shape (n_samples, n_features)
     y : array of shape (n_samples,) or (n_samples, n_outputs), optional
     ks : sequence of int, optional
         Panel sizes, besides a selector's own. By default 1, 2, 5, 10, 20, 50 and 100.
     headline_k : int, optional
         The size that the verdict and the predictions are of. By default the first selector's own.
     cv : int, splitter or iterable of splits, optional
-        By default five stratified folds, fewer for small classes or few groups, dealt twice for
+        By default five stratified folds, fewer for small classes or few groups, drawn twice for
         fewer than 150 rows.
     groups : array of shape (n_samples,), optional
         Each row's subject. No split, outer or inner, has one subject on both sides.
@@ -98,6 +93,10 @@ def evaluate(
         Take the predictions and their measures from that combination, as `PanelModel` would.
     time : array of shape (n_samples,), optional
         Times or dates. Every split, outer or inner, then tests on later rows than it trains on.
+    cohort : array of shape (n_samples,), optional
+        Each sample's site or study. Each is held out in turn, in place of `cv`.
+    harmonize, at_time, event, kinds : optional
+        As for `PanelModel`. The kinds of the columns are guessed once, without the target.
     independent : bool, default=False
         Take the rows as they are. By default copies, replicates and subjects that the data show
         are kept in one fold, a series is predicted forwards, and the verdict says so.
@@ -114,7 +113,8 @@ def evaluate(
     scoring : str, scorer, or list or dict of them, optional
         By default balanced accuracy, and ROC AUC for two classes; R squared for numbers; mean ROC
         AUC for labels; concordance for survival; and without a target, R squared of the table as
-        the panel reconstructs it, with the panel's own share of it as chance.
+        the panel reconstructs it, with the panel's own share of it as chance. A scorer that is
+        given by name scores the `positive` class.
     baselines : sequence of {"all", "random", "anova", "lasso", "rfe", "forest"}
         All features, or a method of `Baseline`.
     normalize : "auto", "library", "panel", sequence of str or int, dict or None, default="auto"
@@ -143,124 +143,56 @@ def evaluate(
     >>> result.summary["method"].tolist()
     ['Sieve', 'all', 'random', 'anova', 'lasso']
     """
-    refuse_misaligned(
-        X=X, y=y, groups=groups, covariates=covariates, sample_weight=sample_weight, time=time
-    )
-    table = as_table(X)
-    names = feature_names_of(X, feature_names, table.shape[1])
-    columns, target_names = Columns(names, table.shape[1]), target_names_of(y)
-    methods = methods_of(selectors, columns, ks)
-    models = [method for method in methods.values() if isinstance(method, PanelModel)]
-    for model in models:
-        model.check_can_predict()
-    classes = getattr(models[0], "classes_", None) if models else None
-    if classes is not None:
-        y = models[0].spelled_as_trained(y)
-    task = task or _task_of(next(iter(methods.values())))
-    cohort = Samples.of(table.shape[0], y, task, groups, covariates, sample_weight, classes, time)
-    check_estimator(estimator, cohort.target)
-    check_covariates(cohort, used=use_covariates)
-    decision = Decision(
-        positive=positive, prevalence=prevalence, sensitivity=sensitivity, specificity=specificity
-    )
-    if isinstance(first := next(iter(methods.values())), PanelModel):
-        decision = _of_model(first, decision, cohort)
-    target = decision.checked(cohort.target, default_predictor=is_default(estimator))
-    cohort = replace(cohort, target=target)
-    for model in models:
-        _check_model(model, table, names, cohort)
+    settings = locals().copy()
+    testing = {name: settings.pop(name) for name in TESTING}
+    settings["selectors"] = with_filter_size(selectors, ks)
+    return evaluation_of(Setup.of(**settings), **testing)
 
-    comparison = Comparison.of(methods, baselines, ks, headline_k, columns, cohort)
 
-    samples, given = Sheet.of(X, table, names), cohort
-    if comparison.selectors or comparison.fixed:
-        allowed = np.append(columns.find("keep", keep), _settled(comparison, columns))
-        refuse_leaks(samples, cohort, allowed)
-    normalize, notes = chosen_normalisation(samples, cohort, normalize)
-    cohort, found = (cohort, []) if independent else kept_together(samples, cohort, normalize)
-
-    validation = CrossValidation(
-        comparison,
-        cohort,
-        estimator,
-        decision,
-        use_covariates,
-        _scorers(scoring),
-        normalize,
-        names,
-        target_names,
-    )
-    scores, folds = validation.run_models(table), []
-    if validation.needs_folds:
-        folds = folds_for(cv, cohort, given, found, generator(random_state))
-        backend = shared_backend(comparison.selectors.values(), table.shape, n_jobs, len(folds))
-        runs = repeat(
-            validation.run,
-            with_device_copy(table, backend),
-            folds,
-            n_jobs=n_jobs,
-            title="Evaluating",
-            shown=verbose,
-            backend=backend,
+def evaluation_of(
+    setup: Setup,
+    *,
+    ks: Sequence[int] | None = None,
+    headline_k: int | None = None,
+    cv: Any = None,
+    scoring: Any = None,
+    own_scores_too: bool = False,
+    baselines: Sequence[str] | None = BASELINES,
+    chosen: RankingSelector | None = None,
+    n_jobs: int | None = -1,
+    verbose: bool = False,
+) -> Evaluation:
+    """`chosen` is the first selector as fitted on all the rows, if a study has fitted it."""
+    lineup = Lineup.of(setup, baselines, ks, headline_k, chosen)
+    samples, scorers, predictions, folds = setup.samples, named_scorers(scoring), [], []
+    for model in lineup.frozen.values():
+        _check_frozen(model, setup)
+    has_covariates = samples.covariates is not None and samples.target.can_be_learnt()
+    if lineup.selectors or lineup.baselines or has_covariates:
+        folds = folds_for(cv, setup)
+        predictions = cross_validate(
+            setup, lineup, folds, for_scorers=bool(scorers), n_jobs=n_jobs, verbose=verbose
         )
-        scores += [(fold, score) for fold, run in zip(folds, runs, strict=True) for score in run]
-    evaluation = summarise(validation, folds, scores, list(methods))
-    panels = [fold.panel for fold in evaluation.held_out]
-    evaluation.alerts = separation_alerts(samples, cohort, normalize, panels)
-    evaluation.caveats += [*found, *notes, *depth_caveats(samples, cohort, normalize)]
-    return evaluation
+    if lineup.frozen:
+        # One split is enough, unless the interval or the cohorts need several.
+        parts = [Fold(0, np.arange(0), np.arange(samples.size))]
+        if scorers or samples.times is not None or samples.cohorts is not None:
+            parts = folds or folds_for(cv, setup, learnt=False)
+        predictions, folds = frozen_predictions(setup, lineup, parts) + predictions, folds or parts
+    board = Scoreboard(predictions, folds, samples, set(lineup.frozen), scorers, own_scores_too)
+    return Evaluation.of(setup, lineup, board, None if chosen is None else chosen.panel())
 
 
-def _settled(comparison: Comparison, columns: Columns) -> HostArray:
-    """The columns that the user has included or excluded, and so has seen."""
-    rules = [one.constraints(None, columns.width) for one in comparison.selectors.values()]
-    found = [one.columns_of(np.append(one.included, one.excluded)) for one in rules]
-    return np.concatenate([np.arange(0), *found])
-
-
-def _task_of(method: Method) -> Task | None:
-    """The task that it was fitted for, or else is set to."""
-    declared = method.declared_task() if isinstance(method, RankingSelector) else None
-    return getattr(method, "task_", declared)
-
-
-def _of_model(model: PanelModel, asked: Decision, cohort: Samples) -> Decision:
-    """A fitted model's own settings, which any baselines then share."""
-    own = model.decision()
-    for name, value in vars(asked).items():
-        if value is not None and value != getattr(own, name):
-            raise ValueError(
-                f"{parameter(name)} does not apply to a fitted model, which has its own."
-            )
-    classes = cohort.target.as_classes()
-    has_new_classes = classes is not None and len(classes.labels) > len(model.classes_)
-    return Decision() if has_new_classes else own
-
-
-def _check_model(model: PanelModel, table: Table, names: HostArray | None, cohort: Samples) -> None:
-    if model.covariate_names_ and cohort.covariates is None:
-        raise ValueError(f"The model also predicts from {parameter('covariates')}. Give them.")
+def _check_frozen(model: PanelModel, setup: Setup) -> None:
+    table, names, samples = setup.table, setup.names, setup.samples
     if seen := model.count_training_rows(table, names):
         raise ValueError(
-            f"The model was trained on {seen} of these {cohort.size} rows, so its score on them "
+            f"The model was trained on {seen} of these {samples.size} rows, so its score on them "
             "would flatter it. Score it on new samples, or evaluate the selector that made it."
         )
-    if model.task_ != cohort.task:
-        raise ValueError(f"The model is for {model.task_}, and the task is {cohort.task}.")
-    if model.check_scale and (problem := model.scale_problem(table, names)):
+    known = {"covariates": samples.covariates, "cohort": samples.cohorts}
+    if model.check_scale and (problem := model.scale_problem(table, names, **known)):
         raise ValueError(
-            f"{problem} Evaluate the copy that `recentred` gives, or set "
-            f"{parameter('check_scale', False)}."
+            f"{problem} Set {parameter('check_scale', False)}, or evaluate the copy that "
+            f"`recentred` gives, which {RECENTRING_ASSUMES}."
         )
-
-
-def _scorers(scoring: Any) -> dict[str, Any]:
-    if scoring is None:
-        return {}
-    if not isinstance(scoring, Mapping):
-        several = scoring if isinstance(scoring, list | tuple) else [scoring]
-        scoring = {
-            one if isinstance(one, str) else getattr(one, "__name__", f"score {number}"): one
-            for number, one in enumerate(several, 1)
-        }
-    return {name: get_scorer(one) for name, one in scoring.items()}

@@ -1,31 +1,30 @@
 """The result of an evaluation: scores, intervals, and whether anything beats chance."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
-from featsieve.evaluation.comparison import ALL, COMBINED, COVARIATES, Line
-from featsieve.evaluation.folds import CrossValidation, Fold, FoldScore
-from featsieve.evaluation.intervals import Estimate, Sampling
+from featsieve.evaluation.cohorts import by_cohort, cohort_reservations
+from featsieve.evaluation.lineup import Lineup
+from featsieve.evaluation.predictions import Predictions
+from featsieve.evaluation.scoreboard import Scoreboard
+from featsieve.evaluation.setup import Setup
 from featsieve.evaluation.verdict import Verdict
-from featsieve.tasks.measures import TAIL, Assessment, Forecasts, Measure
+from featsieve.model.panel_model import PanelModel
+from featsieve.selectors.adapter import FixedPanel
+from featsieve.tasks.intervals import Sampling, Score
+from featsieve.tasks.measures import Assessment, Forecasts, Measure
 from featsieve.tasks.target import Target
 
 GIVEN_LIST = (
     "This assumes that the list was chosen without these samples. If they helped to choose it, the "
     "score flatters it, even in pure noise: evaluate the method that chose it instead."
 )
-SUMMARY = ["method", "k", "metric", "score", "low", "high", "chance", "beats_chance", "auto_k"]
-COMPARISONS = ["method", "rival", "metric", "score", "rival_score", "difference", "low", "high"]
-
-Scores = Sequence[tuple[Fold, FoldScore]]
 
 
 class HeldOut(NamedTuple):
@@ -47,33 +46,36 @@ class Evaluation(pd.DataFrame):
     ----------
     summary : DataFrame
         For each method, k and metric: the `score` of all folds together, its 95% interval from
-        `low` to `high`, the score of `chance`, and `beats_chance`, which allows for the number of
-        panels tried. Under `auto_k`, k is the median of the folds' sizes.
+        `low` to `high`, the score of `chance`, and whether that interval lies above it,
+        `beats_chance`. Under `auto_k`, k is the median of the folds' sizes.
     headline : Series
-        The summary's row for the first selector at its own size.
+        The summary's row for the first selector at its own size, by the main metric: the first of
+        `scoring`, or else the one that measures discrimination, which for two classes is the AUC.
     comparisons : DataFrame
         The headline's `score` beside that of each `rival` of its size on the same samples, and
         the paired `difference`, with its 95% interval from `low` to `high`. With covariates, the
         method "combined" against them is what the panel adds.
     by_fold : DataFrame
         The `score` of those predictions in each `fold` and by each `metric`, with its own interval.
+    cohorts : DataFrame or None
+        With `cohort`, each held-out cohort's own scores and main measures.
     measures : DataFrame
         Of the headline's predictions, each `measure` that suits the task, such as the sensitivity
         `of` a class, with its `value` and 95% interval.
     beats_chance : bool
-        Whether any panel of yours does, by the first metric.
+        Whether the headline does.
     verdict : str
-        Whether the headline does, in words, followed by the reservations and the caveats.
+        The same in words, followed by the reservations and the caveats.
     alerts : list of str
-        What the verdict says first: that one feature alone settles the target.
+        What the verdict says first: for instance, that one feature alone settles the target.
     reservations : list of str
         What a good score could hide, such as a poor specificity.
     caveats : list of str
         What the checks did, and what the scores assume or leave out.
     held_out : list of (train, test, panel, predictions)
         The folds behind the headline.
-    predictors : list
-        Their fitted predictors.
+    models, predictors : list
+        Their fitted `PanelModel`s, and those models' predictors.
     predictions : DataFrame
         What they predicted, each time that a row was held out: the `row`, the `fold`, and the
         columns of `PanelModel.predict_table`.
@@ -88,42 +90,93 @@ class Evaluation(pd.DataFrame):
     headline: pd.Series
     comparisons: pd.DataFrame
     by_fold: pd.DataFrame
+    cohorts: pd.DataFrame | None
     measures: pd.DataFrame
     alerts: list[str]
     reservations: list[str]
     caveats: list[str]
     held_out: list[HeldOut]
-    predictors: list[Any]
+    models: list[PanelModel]
+    methods: list[str]
+    is_frozen: bool  # whether the headline is a fitted model's, which learnt nothing here
+    predicted_by: str  # the method of the forecasts, which is the one that a model would have
+    score_of_model: Score  # that method's
     forecasts: Forecasts
     truth: Target  # of the forecasts' rows
-    predicted_by: str  # the method
-    methods: list[str]
-    task: str
-    classes: HostArray | None
+    sampling: Sampling
 
     # What pandas carries over to a pickle, and `copy` to a copy.
-    _metadata: ClassVar[list[str]] = [
-        *("summary", "headline", "comparisons", "measures", "alerts", "reservations", "caveats"),
-        *(
-            "by_fold",
-            "held_out",
-            "predictors",
-            "forecasts",
-            "truth",
-            "predicted_by",
-            "methods",
-            "task",
-            "classes",
-        ),
-    ]
+    _metadata: ClassVar[list[str]] = list(__annotations__)
+
+    @classmethod
+    def of(cls, setup: Setup, lineup: Lineup, board: Scoreboard, panel: Any = None) -> Self:
+        """`panel` is the one that all the rows gave, if a study has chosen one."""
+        samples, audit, is_frozen = (
+            setup.samples,
+            setup.audit,
+            lineup.headline.method in lineup.frozen,
+        )
+        shipped, summary = board.by_line[lineup.shipped], board.summary()
+        forecasts = _forecasts(shipped, samples, setup.model, crossed=not is_frozen)
+        truth = samples.target.of_rows(forecasts.column("row").astype(int))
+        assessment = truth.assessment(forecasts) if truth.supervised else Assessment([], [])
+        by_fold = board.by_fold(lineup.shipped)
+        cohorts = by_cohort(shipped, by_fold, truth, forecasts, samples.cohorts)
+        models = [each.model for each in shipped if each.model is not None]
+        panels = [np.arange(0) if is_frozen else model.panel_ for model in models]
+        alerts = []
+        if not is_frozen:
+            chosen = panels[0] if panel is None else panel
+            alerts = audit.about_panel(
+                setup.table, samples, setup.data.feature_names, chosen, panels
+            )
+        is_given = any(isinstance(one, FixedPanel) for one in lineup.selectors.values())
+
+        self = cls(board.fold_scores())
+        self.summary, self.headline = summary, board.row_of(summary, lineup.headline)
+        self.comparisons = board.comparisons(lineup.headline)
+        self.by_fold, self.cohorts, self.sampling = by_fold, cohorts, board.sampling
+        self.measures = pd.DataFrame(assessment.measures, columns=list(Measure._fields))
+        self.alerts = alerts
+        self.reservations = [
+            *audit.reservations,
+            *assessment.reservations,
+            *cohort_reservations(cohorts),
+        ]
+        self.caveats = [
+            *([GIVEN_LIST] if is_given else []),
+            *samples.target.split_caveats(board.tested_rows),
+            *audit.related,
+        ]
+        self.held_out = [
+            HeldOut(each.fold.train, each.fold.test, columns, np.asarray(each.values))
+            for each, columns in zip(shipped, panels, strict=True)
+        ]
+        self.models, self.methods, self.is_frozen = models, list(setup.contenders), is_frozen
+        self.predicted_by, self.score_of_model = lineup.shipped.method, board.score(lineup.shipped)
+        self.forecasts, self.truth = forecasts, truth
+        return self
 
     @property
     def predictions(self) -> pd.DataFrame:
         return self.forecasts.table
 
     @property
+    def predictors(self) -> list[Any]:
+        return [model.predictor_ for model in self.models if model.predictor_ is not None]
+
+    @property
+    def task(self) -> str:
+        return self.truth.task
+
+    @property
+    def classes(self) -> HostArray | None:
+        classes = self.truth.as_classes()
+        return None if classes is None else classes.labels
+
+    @property
     def beats_chance(self) -> bool:
-        return bool(Verdict(self).tried["beats_chance"].any())
+        return bool(self.headline["beats_chance"])
 
     @property
     def verdict(self) -> str:
@@ -137,172 +190,20 @@ class Evaluation(pd.DataFrame):
         return copied
 
 
-def summarise(
-    validation: CrossValidation, folds: Sequence[Fold], scores: Scores, methods: list[str]
-) -> Evaluation:
-    """`methods` names the user's own, as opposed to the baselines."""
-    evaluation = Evaluation(
-        [
-            (score.panel.method, score.panel.k, fold.number, metric, sums.score, score.panel.auto_k)
-            for fold, score in scores
-            for metric, sums in score.metrics.items()
-        ],
-        columns=["method", "k", "fold", "metric", "score", "auto_k"],
-    )
-    target, lines = validation.cohort.target, Lines(validation, folds, scores)
-    summary = lines.summary(methods)
-    main = summary[summary["metric"] == summary["metric"].iloc[0]]
-    method, k = validation.comparison.headline
-    at_own_size = main["auto_k"] if k is None else (main["k"] == k) & ~main["auto_k"]
-    classes = target.as_classes()
-
-    evaluation.summary, evaluation.comparisons = summary, lines.comparisons()
-    evaluation.by_fold = lines.by_fold()
-    evaluation.headline = main[(main["method"] == method) & at_own_size].iloc[0]
-    evaluation.alerts, evaluation.caveats = [], target.split_caveats(lines.tested_rows)
-    if validation.comparison.fixed:
-        evaluation.caveats.insert(0, GIVEN_LIST)
-    evaluation.held_out = [
-        HeldOut(fold.train, fold.test, score.panel.columns, score.predictions)
-        for fold, score in scores
-        if score.predictions is not None
-    ]
-    evaluation.predictors = [score.predictor for _, score in scores if score.table is not None]
-    evaluation.forecasts = forecasts = _forecasts(validation, scores)
-    evaluation.truth = truth = target.of_rows(forecasts.column("row").astype(int))
-    assessment = truth.assessment(forecasts) if target.supervised else Assessment([], [])
-    evaluation.measures = pd.DataFrame(assessment.measures, columns=list(Measure._fields))
-    evaluation.reservations, evaluation.predicted_by = (
-        assessment.reservations,
-        validation.predicting[0],
-    )
-    evaluation.methods, evaluation.task = methods, target.task
-    evaluation.classes = None if classes is None else classes.labels
-    return evaluation
-
-
-@dataclass(frozen=True)
-class Lines:
-    """The folds' scores, pooled for each method and size."""
-
-    validation: CrossValidation
-    folds: Sequence[Fold]
-    scores: Scores
-
-    def summary(self, methods: list[str]) -> pd.DataFrame:
-        n_tried = sum(method in methods for method, _ in self._by_line)
-        tested = self.validation.cohort.target.of_rows(self.tested_rows)
-        usual_chance, unseen = tested.chance(), tested.unseen_variation()
-        rows: list[tuple[Any, ...]] = []
-        for (method, size), line in self._by_line.items():
-            k = round(np.median([fold.panel.k for fold in line]))
-            for metric, estimate in self._estimates[method, size].items():
-                score = estimate.score
-                chance = np.mean([(fold.chance or usual_chance)[metric] for fold in line])
-                least, _ = self._sampling.bounds(estimate, metric, 2 * TAIL / max(2, n_tried))
-                low, high = self._sampling.bounds(estimate, metric, TAIL)
-                if metric == "r2":
-                    low, high = _allowing_for_extremes(low, score, unseen), min(high, 1)
-                beats = bool(least > chance)
-                rows.append((method, k, metric, score, low, high, chance, beats, size is None))
-        summary = pd.DataFrame(rows, columns=SUMMARY).dropna(subset="score", ignore_index=True)
-        if summary.empty:
-            raise ValueError("The held-out folds are too small to be scored. Use fewer of them.")
-        return summary
-
-    def comparisons(self) -> pd.DataFrame:
-        headline, estimates = self.validation.comparison.headline, self._estimates
-        method, size = headline
-        pairs = [
-            (headline, (rival, k))
-            for rival, k in estimates
-            if rival not in (method, COMBINED) and (k == size or rival in (ALL, COVARIATES))
-        ]
-        if (COMBINED, size) in estimates:
-            pairs.append(((COMBINED, size), (COVARIATES, 0)))
-        rows = []
-        for own, rival in pairs:
-            for metric, ours in estimates[own].items():
-                theirs = estimates[rival][metric]
-                low, high = self._sampling.paired_bounds(ours - theirs, metric, TAIL)
-                scores = ours.score, theirs.score, ours.score - theirs.score
-                rows.append((own[0], rival[0], metric, *scores, low, high))
-        return pd.DataFrame(rows, columns=COMPARISONS).dropna(
-            subset="difference", ignore_index=True
-        )
-
-    def by_fold(self) -> pd.DataFrame:
-        rows = []
-        for fold, score in self.scores:
-            if score.panel.line == self.validation.predicting:
-                sampling = self._sampling_of(fold.test)
-                for metric, sums in score.metrics.items():
-                    estimate = Estimate.of([sums], sampling.blocks, learnt=False)
-                    low, high = sampling.bounds(estimate, metric, TAIL)
-                    rows.append((fold.number, metric, estimate.score, low, high))
-        return pd.DataFrame(rows, columns=["fold", "metric", "score", "low", "high"])
-
-    @cached_property
-    def tested_rows(self) -> HostArray:
-        return np.unique(np.concatenate([fold.test for fold, _ in self.scores]))
-
-    @cached_property
-    def _by_line(self) -> dict[Line, list[FoldScore]]:
-        lines = defaultdict(list)
-        for _, score in self.scores:
-            lines[score.panel.line].append(score)
-        return lines
-
-    @cached_property
-    def _estimates(self) -> dict[Line, dict[str, Estimate]]:
-        blocks, models = self._sampling.blocks, self.validation.comparison.models
-        return {
-            line: {
-                metric: Estimate.of(
-                    [fold.metrics[metric] for fold in folds], blocks, learnt=line[0] not in models
-                )
-                for metric in folds[0].metrics
-            }
-            for line, folds in self._by_line.items()
-        }
-
-    @cached_property
-    def _sampling(self) -> Sampling:
-        return self._sampling_of(self.tested_rows)
-
-    def _sampling_of(self, rows: HostArray) -> Sampling:
-        tested = self.validation.cohort.of_rows(rows)
-        independent = tested.target.of_rows(tested.target.independent_rows(tested.groups))
-        return Sampling.of(
-            [(fold.train, fold.test) for fold in self.folds],
-            self.validation.subjects[rows],
-            independent.effective_size(),
-            in_time=tested.times is not None,
-        )
-
-
-def _allowing_for_extremes(low: float, score: float, unseen: float) -> float:
-    """A sample of a long-tailed target usually lacks the extremes that a model would miss most.
-
-    One that explains nearly everything is taken to follow the extremes too.
-    """
-    missed = min(1, 4 * (1 - score))
-    return min(low, low / (1 + missed * unseen))
-
-
-def _forecasts(validation: CrossValidation, scores: Scores) -> Forecasts:
-    kept = [(fold, score) for fold, score in scores if score.table is not None]
+def _forecasts(
+    line: Sequence[Predictions], samples: Samples, settings: PanelModel, *, crossed: bool
+) -> Forecasts:
+    kept = [(each.fold, each.table, each.model) for each in line if each.table is not None]
     tables = [
-        pd.concat([pd.DataFrame({"row": fold.test, "fold": fold.number}), score.table], axis=1)
-        for fold, score in kept
+        pd.concat([pd.DataFrame({"row": fold.test, "fold": fold.number}), table], axis=1)
+        for fold, table, _ in kept
     ]
     table = pd.concat(tables or [pd.DataFrame(columns=["row", "fold"])], ignore_index=True)
-    frozen = validation.comparison.models.get(validation.predicting[0])
     return Forecasts(
         table,
-        validation.subjects[table["row"].to_numpy(int)],
-        {fold.number: score.threshold for fold, score in kept},
-        validation.target_names,
-        frozen is None and len(kept) > 1,
-        validation.decision.prevalence,
+        samples.subjects()[table["row"].to_numpy(int)],
+        {fold.number: model.threshold_ for fold, _, model in kept if model is not None},
+        samples.target_names,
+        crossed and len(kept) > 1,
+        settings.prevalence,
     )

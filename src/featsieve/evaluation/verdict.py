@@ -1,12 +1,13 @@
 """What an evaluation allows one to say, in the words of the page and the command line alike."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from featsieve.evaluation.comparison import ALL, COMBINED, COVARIATES, RANDOM
+from featsieve.evaluation.predictions import ALL, COMBINED, COVARIATES, RANDOM
 from featsieve.messages import parameter
 from featsieve.tasks.registry import TASKS
 from featsieve.tasks.scores import METRIC_NAMES, PERCENTAGES, format_difference, format_score
@@ -17,12 +18,16 @@ if TYPE_CHECKING:
 Standing = Literal["better", "worse", "close", "unknown"]
 
 POOR_STABILITY = 0.4  # of Nogueira's index
+STANDINGS: dict[Standing, str] = {
+    "worse": "clearly worse than",
+    "better": "clearly better than",
+    "close": "not clearly different from",
+}
 RIVALS = {
     ALL: "all the features",
     RANDOM: "as many features picked at random",
     "anova": "as many features ranked one at a time (ANOVA)",
     "lasso": "as many features from the lasso",
-    "l1": "as many features from the lasso",
     "rfe": "as many features from recursive elimination",
     "forest": "as many features from a random forest",
     COVARIATES: "the covariates alone",
@@ -35,13 +40,27 @@ class Verdict:
 
     evaluation: "Evaluation"
     stability: float | None = None  # Nogueira's index, if it was measured
+    further_alerts: Sequence[str] = ()
+    further_caveats: Sequence[str] = ()
 
     def __str__(self) -> str:
-        return " ".join([*self.alerts, self.conclusion, *self.reservations, *self.caveats])
+        return " ".join(
+            filter(
+                None,
+                [
+                    *self.alerts,
+                    self.conclusion,
+                    self.against_baselines,
+                    *self.reservations,
+                    *self.caveats,
+                ],
+            )
+        )
 
     def paragraphs(self) -> list[str]:
         """All that there is to say."""
-        findings = [self.conclusion, self.advice, *self.reservations, self.evidence, self.in_use]
+        findings = [self.conclusion, self.advice, *self.reservations, self.evidence]
+        findings += [self.against_baselines, self.in_use]
         return [part for part in (*self.alerts, *findings, *self.caveats) if part]
 
     @property
@@ -50,16 +69,16 @@ class Verdict:
 
     @property
     def alerts(self) -> list[str]:
-        return self.evaluation.alerts
+        return [*self.evaluation.alerts, *self.further_alerts]
 
     @property
     def caveats(self) -> list[str]:
-        return [*self._on_covariates(), *self._on_size(), *self.evaluation.caveats]
+        return [*self._on_covariates(), *self.evaluation.caveats, *self.further_caveats]
 
     @property
     def is_of_a_model(self) -> bool:
         """Whether the headline is a fitted model's, which learnt nothing from these samples."""
-        return not len(self.evaluation.held_out[0].panel)
+        return self.evaluation.is_frozen
 
     @property
     def tried(self) -> pd.DataFrame:
@@ -87,21 +106,7 @@ class Verdict:
             return f"These data cannot tell whether the {subject} beats chance."
         if self.headline["beats_chance"]:
             return f"The {subject} beats chance."
-        winners = self.tried[self.tried["beats_chance"]]
-        if winners.empty and len(self.tried) == 1:
-            if self.is_of_a_model:
-                return "The model is not shown to beat chance."
-            return "No panel beats chance."
-        if winners.empty:
-            return f"No panel beats chance, allowing for the {len(self.tried)} that were tried."
-        if (winners["method"] == self.headline["method"]).all():
-            sizes = ", ".join(map(str, np.unique(winners["k"])))
-            return (
-                "A panel of this size does not clearly beat chance. Panels of another size do: "
-                f"{sizes}."
-            )
-        names = ", ".join(winners["method"].unique())
-        return f"The first panel does not clearly beat chance. Panels of these methods do: {names}."
+        return f"The {subject} is not shown to beat chance."
 
     @property
     def advice(self) -> str:
@@ -110,14 +115,6 @@ class Verdict:
             return "There were too few held-out scores to measure their uncertainty."
         if self.headline["beats_chance"]:
             return ""
-        if self.tried["beats_chance"].any():
-            return "Consider one of those."
-        scores = self.scores_of(self.headline["method"])
-        if scores.loc[scores["metric"] == "roc_auc", "beats_chance"].any():
-            return (
-                "Do not rely on its calls. It does rank the samples better than chance, by the ROC "
-                "AUC, so the fault may lie in its threshold."
-            )
         if self.is_of_a_model:
             return "Either it does not carry over to these samples, or they are too few to show it."
         return (
@@ -139,11 +136,6 @@ class Verdict:
             if row["metric"] != metric:
                 name, score = metric_name(row["metric"]), format_score(row["score"], row["metric"])
                 sentences.append(f"The {name} was {score} ({interval(row)}).")
-        if not headline["beats_chance"] and headline["low"] > headline["chance"]:
-            sentences.append(
-                "The interval lies above chance, but not by enough to allow for the "
-                f"{len(self.tried)} panels that were tried."
-            )
         return " ".join(sentences)
 
     @property
@@ -159,6 +151,19 @@ class Verdict:
         )
         combined = " and with the covariates" if self.evaluation.predicted_by == COMBINED else ""
         return f"For {rows['of'].iloc[0]}{combined}, {found}."
+
+    @property
+    def against_baselines(self) -> str:
+        """One sentence, from the same intervals as the table of comparisons."""
+        rivals: dict[Standing, list[str]] = {name: [] for name in STANDINGS}
+        for row in self.comparisons.itertuples():
+            if row.rival != COVARIATES and (found := standing(row)) in rivals:
+                rivals[found].append(rival_name(str(row.rival)))
+        parts = [f"{STANDINGS[how]} {_in_words(names)}" for how, names in rivals.items() if names]
+        if not parts:
+            return ""
+        refitted = ", with its rivals refitted on these samples" if self.is_of_a_model else ""
+        return f"By {metric_name(self.headline['metric'])}{refitted}, it is {'; '.join(parts)}."
 
     @property
     def reservations(self) -> list[str]:
@@ -216,17 +221,6 @@ class Verdict:
             f"change of {difference(self.gain)}."
         ]
 
-    def _on_size(self) -> list[str]:
-        """If the headline is at a size that the selector chose on all the samples."""
-        rows = self.tried[self.tried["method"] == self.headline["method"]]
-        return [
-            "The size was chosen on these samples, which can flatter its score a little. Where "
-            f"each fold chose its own size, {row['k']} at the median, the score was "
-            f"{format_score(row['score'], row['metric'])} ({interval(row)})."
-            for _, row in rows[rows["auto_k"]].iterrows()
-            if not self.headline["auto_k"] and self.headline["beats_chance"]
-        ]
-
     def _by_main_metric(self, rows: pd.DataFrame) -> pd.DataFrame:
         return rows[rows["metric"] == self.headline["metric"]]
 
@@ -237,6 +231,10 @@ class Verdict:
     @property
     def _is_known(self) -> bool:
         return bool(self.headline[["low", "chance"]].notna().all())
+
+
+def _in_words(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def metric_name(metric: str) -> str:

@@ -2,57 +2,55 @@
 
 import warnings
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import fields, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import is_regressor
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, is_regressor
+from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.utils import Tags, TransformerTags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from featsieve.checks.shift import RECENTRING_ASSUMES, Recentring
 from featsieve.data.conversion import Matrix, as_table, feature_names_of
-from featsieve.data.levels import recoded
+from featsieve.data.levels import decoded, levels_among, levels_of
 from featsieve.data.matching import spelled_as
-from featsieve.data.samples import Samples, covariate_frame
+from featsieve.data.samples import Samples, cohort_names, covariate_frame
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import SomeColumns, Table, columns_of
-from featsieve.messages import listed
-from featsieve.model.panel_transformer import PanelTransformer
-from featsieve.model.prediction.covariates import Covariates, check_covariates
+from featsieve.engine.predictor import Predictor
+from featsieve.engine.tables import Table, columns_of, dense, is_sparse, read
+from featsieve.messages import listed, parameter
+from featsieve.model.covariates import Covariates, check_covariates
+from featsieve.model.expectations import Expectations, warn_of_strange_levels
+from featsieve.model.known_columns import KnownColumns
 from featsieve.model.prediction.decision import Decision
-from featsieve.model.prediction.fitting import (
-    Selection,
-    check_estimator,
-    fit_predictors,
-    fold_rankings,
-    folds_of,
-    is_default,
-)
-from featsieve.model.prediction.own_assay import as_own_assays
+from featsieve.model.prediction.fitting import check_estimator, is_default
 from featsieve.model.prediction.predictor import PanelPredictor, tagged_for
-from featsieve.preprocessing.categories import common_levels
-from featsieve.preprocessing.normalisation import (
-    Normalize,
-    fit_normalisation,
-    reads_own_assay,
-)
-from featsieve.preprocessing.panel_totals import PanelTotal
+from featsieve.model.prediction.training import Selection
+from featsieve.model.training_set import TrainingSet
+from featsieve.preprocessing.depth import Normalize, is_mode
+from featsieve.preprocessing.kinds import Kinds
+from featsieve.preprocessing.preprocessor import Preprocessor
 from featsieve.selectors.adapter import as_selector
 from featsieve.selectors.arguments import Seed, seed_from
-from featsieve.selectors.fitting import select
-from featsieve.tasks.classification import Classes, Prevalence
+from featsieve.selectors.selector import RankingSelector
+from featsieve.tasks.calls import Prevalence
+from featsieve.tasks.classification import Classes
+from featsieve.tasks.intervals import Score
 from featsieve.tasks.registry import TASKS, target_of
 from featsieve.tasks.regression import Quantities
-from featsieve.tasks.target import Target, target_names_of
+from featsieve.tasks.target import Target
 
 USELESS = "This model did not beat chance on held-out samples. Do not rely on its predictions."
+MOST_DENSE = 1000  # columns of a sparse table that a predictor is given as an array
 
 
-class PanelModel(PanelTransformer):
-    """Normalisation, a panel, and a predictor fitted on that panel alone.
+class PanelModel(TransformerMixin, BaseEstimator):
+    """Preprocessing, a panel, and a predictor fitted on that panel alone.
 
     It finds its columns by name, so a new table may have them in any order or letter case, and
     may lack the rest. So it finds the levels of a category, and takes an unseen one as a rare one.
@@ -62,14 +60,13 @@ class PanelModel(PanelTransformer):
     selector : featsieve or scikit-learn selector, default=Sieve()
         It sets the task. Until the fit has inferred one, scikit-learn takes the model for a
         classifier, unless `estimator` is a regressor.
-    estimator : {"linear", "network"} or scikit-learn estimator, optional
-        The predictor. By default a ridge logistic, linear or Cox model, unless a network with one
-        hidden layer is clearly better on held-out rows. Either is calibrated on folds that choose
-        their own panels. A scikit-learn estimator gets standardised columns without gaps, and is
-        neither calibrated nor saved.
+    estimator : {"linear", "trees", "network"} or scikit-learn estimator, optional
+        The predictor. By default a ridge logistic, linear or Cox model, unless boosted trees are
+        clearly better on held-out rows. Any is calibrated on folds that choose their own panels.
+        A scikit-learn estimator gets the panel's raw columns if it accepts them, and is not saved.
     positive : label, optional
         Of two classes, that of the cases. By default the one that is not named like a control, or
-        else the later one in sorted order.
+        else a guess, on which `prevalence`, `sensitivity` and `specificity` will not rest.
     prevalence : float or dict, optional
         The share of cases, or of each named class, among those on whom the model will be used.
         By default probabilities are for the training shares, which a case-control design inflates.
@@ -77,15 +74,28 @@ class PanelModel(PanelTransformer):
     sensitivity, specificity : float, optional
         One of them sets the threshold, so that new samples are expected to have this rate. It is
         found from folds that choose their own panels.
+    at_time : float, optional
+        For survival, the horizon of the predicted `risk`. By default a round time within the
+        follow-up.
+    event : int, optional
+        For survival with competing events, the code of the event of interest.
     use_covariates : bool, default=False
         Predict from the `covariates` of `fit` as well as from the panel. New samples then need
         them too: as columns of a data frame X, or as `covariates`.
-    normalize : "library", "panel", sequence of str or int, or dict, optional
+    kinds : dict or sequence of str, optional
+        What columns are, by name, position or pattern: "count", "intensity", "ct", "number",
+        "category" or "unused". The rest are guessed from the training rows, once. Only counts are
+        divided by a depth, and in intensities 0 is a missing value.
+    normalize : "auto", "library", "panel", sequence of str or int, or dict, optional
         For sequencing counts: scale each sample by its total, or by these reference genes, and
         take logs. "library" needs every gene of a new sample; references need only themselves.
         "panel" chooses as "library" does, and predicts from the panel's counts alone, scaled by
         their own total, as a targeted assay needs.
-        A dict gives the features of each assay that is to be scaled by its own total.
+        A dict gives the features of each assay that is to be scaled by its own total. From Ct
+        values the references' mean is subtracted. "auto" is "library" if there are counts.
+    harmonize : bool, default=False
+        Standardise each feature within each `cohort`, without the target. New samples are then
+        standardised as one cohort, so a row's prediction depends on the rows that come with it.
     check_scale : bool, default=True
         Refuse new samples that are not counts if the model normalises counts, that lie far outside
         the training values, or that are shifted in a way that no mix of the classes explains.
@@ -94,6 +104,9 @@ class PanelModel(PanelTransformer):
 
     Attributes
     ----------
+    kinds_ : ndarray of str
+        The kind of each column.
+    preprocessor_ : the fitted preprocessing
     selector_ : the fitted selector; of a scikit-learn one, only its ranking
     predictor_ : the fitted predictor; None if there was no target
     coefficients_ : DataFrame or None
@@ -111,9 +124,11 @@ class PanelModel(PanelTransformer):
         With more classes it calls the one whose probability is the largest multiple of its
         threshold. These are the classes' shares, so that the calls weigh all classes alike.
         For survival it is the log hazard that divides the two risk groups.
+    held_out_score_ : Score or None
+        The `metric`, `score`, `low`, `high` and `chance` of its held-out predictions: those of its
+        study, or else of the inner folds that calibrated it.
     beats_chance_ : bool or None
-        Whether the out-of-fold predictions did. If not, every prediction comes with a warning.
-        It does not say whether the panel adds to any covariates; `evaluate` tests that.
+        Whether that interval lies above chance. If not, every prediction comes with a warning.
     panel_names_ : ndarray of str
         The panel, best first.
     covariate_names_ : list of str
@@ -124,8 +139,10 @@ class PanelModel(PanelTransformer):
         A few figures on the training samples, such as the number in each class.
     required_names_ : ndarray of str
         The columns that a new table must have.
+    layout_ : dict
+        How its training file was read, such as the layer. `featsieve apply` reads others alike.
     layer_ : str or None
-        The layer of its file that `featsieve select` read, and that `featsieve apply` looks for.
+        That layer.
     task_ : str
     target_names_ : list of str
     classes_ : ndarray of shape (n_classes,)
@@ -153,8 +170,12 @@ class PanelModel(PanelTransformer):
         prevalence: Prevalence | None = None,
         sensitivity: float | None = None,
         specificity: float | None = None,
+        at_time: float | None = None,
+        event: int | None = None,
         use_covariates: bool = False,
+        kinds: Kinds = None,
         normalize: Normalize = None,
+        harmonize: bool = False,
         check_scale: bool = True,
         random_state: Seed = None,
     ) -> None:
@@ -164,10 +185,16 @@ class PanelModel(PanelTransformer):
         self.prevalence = prevalence
         self.sensitivity = sensitivity
         self.specificity = specificity
+        self.at_time = at_time
+        self.event = event
         self.use_covariates = use_covariates
+        self.kinds = kinds
         self.normalize = normalize
+        self.harmonize = harmonize
         self.check_scale = check_scale
         self.random_state = random_state
+
+    # Fitting
 
     def fit(
         self,
@@ -178,46 +205,165 @@ class PanelModel(PanelTransformer):
         covariates: Any = None,
         sample_weight: ArrayLike | None = None,
         time: ArrayLike | None = None,
+        cohort: ArrayLike | None = None,
         feature_names: ArrayLike | None = None,
     ) -> Self:
         """Choose the panel and fit the predictor. `feature_names` names the columns of a matrix.
 
         With `time`, a selector that tunes itself is tested on later rows than it learns from.
+        `cohort` names each row's site or study, for `harmonize`.
         """
-        raw, seed = as_table(X), seed_from(self.random_state)
-        names, width = feature_names_of(X, feature_names, raw.shape[1]), raw.shape[1]
-        cohort = Samples.of(
-            raw.shape[0], y, self.declared_task(), groups, covariates, sample_weight, time=time
+        table, task = as_table(X), self.declared_task()
+        names = feature_names_of(X, feature_names, table.shape[1])
+        known = {"time": time, "cohort": cohort, "event": self.event, "at_time": self.at_time}
+        samples = Samples.of(table.shape[0], y, task, groups, covariates, sample_weight, **known)
+        training = self.training_set(table, names, self.checked(samples))
+        return self.learn(training).ready_to_serve(training)
+
+    def checked(self, samples: Samples) -> Samples:
+        """Return the samples with their positive class, if the settings suit them."""
+        check_estimator(self.estimator, samples.target)
+        target = self.decision().checked(samples.target)
+        check_covariates(samples, used=self.use_covariates)
+        return replace(samples, target=target)
+
+    def training_set(self, table: Table, names: HostArray | None, samples: Samples) -> TrainingSet:
+        """Return these rows with the preprocessing that they teach. The first step of `fit`."""
+        with warnings.catch_warnings(action="ignore"):  # the selector says so too
+            rules = as_selector(self.selector).constraints(names, table.shape[1])
+        preprocessor = Preprocessor.fit(
+            table,
+            names,
+            samples.subjects(),
+            kinds=self.kinds,
+            normalize=self.normalize,
+            unused=rules.removed_columns(),
+            harmonize=self.harmonize,
         )
-        check_estimator(self.estimator, cohort.target)
-        check_covariates(cohort, used=self.use_covariates)
-        target = self.decision().checked(
-            cohort.target, default_predictor=is_default(self.estimator)
+        raw, seed = preprocessor.coded(table, names), seed_from(self.random_state)
+        return TrainingSet(
+            raw, names, samples, preprocessor, is_mode(self.normalize, "panel"), seed
         )
-        cohort = replace(cohort, target=target)
-        self._levels = common_levels(raw, cohort.subjects())
-        raw = recoded(raw, self._levels, np.arange(width))
-        self._normalisation = fit_normalisation(self.normalize, raw, names)
-        table = self._normalisation.apply(raw) if self._normalisation else raw
-        self.selector_ = select(cohort, as_selector(self.selector), table, names, seed)
-        self._panel = self.selector_.panel()
-        self.predictor_ = self._fit_predictor(table, raw, cohort, seed)
-        if reads_own_assay(self.normalize):
-            self._normalisation = PanelTotal.fitted(raw, self._panel)
-            table = self._normalisation.apply(SomeColumns(raw, np.arange(width)))
-        self._remember(raw, columns_of(table, self._panel), cohort.target)
-        self.layer_: str | None = None
-        self.task_, self.target_names_, self.n_features_in_ = cohort.task, target_names_of(y), width
-        self.composition_: dict[str, float] | None = target.composition(self.target_names_)
+
+    def learn(self, training: TrainingSet, selector: RankingSelector | None = None) -> Self:
+        """Choose the panel, unless a fitted `selector` has, and fit its predictor."""
+        samples, self.n_features_in_ = training.samples, training.raw.shape[1]
         self.__dict__.pop("feature_names_in_", None)
-        if names is not None:
-            self.feature_names_in_ = names
+        if training.names is not None:
+            self.feature_names_in_ = training.names
+        self.selector_ = selector or training.select(as_selector(self.selector))
+        self.target_names_ = samples.target_names
+        self.composition_: dict[str, float] | None = samples.target.composition(self.target_names_)
+        self.layout_: dict[str, Any] = {}
+        self._covariates: Covariates | None = training.covariates
+        self._clinical = training.clinical_predictor(self.estimator, self.decision())
+        self._expected: Expectations | None = None
+        self._recentring: Recentring | None = None
+        self.held_out_score_: Score | None = None
+        self.beats_chance_: bool | None = None
+
+        selections = training.selections(self.selector_, [self.selector_.n_features_to_select_])
+        (predictor,) = training.predictors(
+            self.estimator, selections, self.decision(), with_covariates=self.use_covariates
+        )
+        self._take(training, selections[0], predictor)
+        self.task_ = samples.task
         return self
+
+    def refitted(
+        self, training: TrainingSet, selections: Sequence[Selection], *, use_covariates: bool
+    ) -> list[Self]:
+        """Return a copy for each other panel. Only the predictor is fitted, as this one was set."""
+        predictors = training.predictors(
+            self.estimator,
+            selections,
+            self.decision(),
+            with_covariates=use_covariates,
+            settings=None if self.predictor_ is None else self.predictor_.settings,
+        )
+        copies = [copy(self) for _ in selections]
+        for model, selection, predictor in zip(copies, selections, predictors, strict=True):
+            model.use_covariates = use_covariates
+            model._take(training, selection, predictor)
+        return copies
+
+    def ready_to_serve(
+        self, training: TrainingSet, score: Score | None = None, layout: Any = None
+    ) -> Self:
+        """Record what new tables are checked against, and how well it did on held-out rows."""
+        samples, raw = training.samples, training.raw
+        numbers = self._numbers(self.panel_values(raw, cohort=samples.cohorts))
+        self._expected = Expectations.of(raw, self.preprocessor_, self._panel, numbers, samples)
+        self.layout_ = dict(layout or {})
+        self.held_out_score_ = score = score or training.inner_score(self.predictor_)
+        self.beats_chance_ = None if score is None or np.isnan(score.low) else score.beats_chance
+        return self
+
+    def clinical_model(self) -> Self | None:
+        """Return a copy that predicts from the covariates alone, if it was fitted with any."""
+        check_is_fitted(self, "task_")
+        if self._clinical is None:
+            return None
+        model = copy(self)
+        model._panel, model.predictor_, model.use_covariates = np.arange(0), self._clinical, True
+        model._expected = model.held_out_score_ = model.beats_chance_ = None
+        return model
+
+    def _take(self, training: TrainingSet, selection: Selection, predictor: Any) -> None:
+        self._panel, self.predictor_ = selection.columns, predictor
+        self.preprocessor_ = training.preprocessor_for(self._panel)
+
+    def fit_transform(self, X: Matrix, y: ArrayLike | None = None, **known: Any) -> pd.DataFrame:
+        """Fit, and return the panel's columns."""
+        self.fit(X, y, **known)
+        return self.transform(X, known.get("feature_names"), cohort=known.get("cohort"))
+
+    def decision(self) -> Decision:
+        """Return the settings by which its probabilities become calls."""
+        return Decision(**{field.name: getattr(self, field.name) for field in fields(Decision)})
+
+    def declared_task(self) -> str | None:
+        """Return the task that the selector or the estimator is set to, if either is."""
+        task = as_selector(self.selector).declared_task()
+        if task is None and not is_default(self.estimator) and is_regressor(self.estimator):
+            return Quantities.task
+        return task
+
+    # What was fitted
+
+    @property
+    def panel_(self) -> HostArray:
+        check_is_fitted(self, "task_")
+        return self._panel
+
+    @property
+    def panel_names_(self) -> HostArray:
+        return self._columns.titles[self._panel]
+
+    @property
+    def required_names_(self) -> HostArray:
+        return self._columns.titles[self._required]
+
+    @property
+    def kinds_(self) -> HostArray:
+        check_is_fitted(self, "task_")
+        return self.preprocessor_.kinds
+
+    @property
+    def layer_(self) -> str | None:
+        check_is_fitted(self, "task_")
+        return self.layout_.get("layer")
+
+    @property
+    def usual_depths_(self) -> pd.Series | None:
+        names = self.panel_names_
+        depths = pd.Series(self.preprocessor_.usual_depths()[self._panel], names)
+        return None if depths.isna().all() else depths
 
     @property
     def covariate_names_(self) -> list[str]:
         check_is_fitted(self, "task_")
-        return [] if self._covariates is None else self._covariates.names
+        return self._covariates.names if self._covariates and self.use_covariates else []
 
     @property
     def classes_(self) -> HostArray:
@@ -236,41 +382,66 @@ class PanelModel(PanelTransformer):
 
     @property
     def standardisation_(self) -> pd.DataFrame | None:
-        own = self._own_predictor()
-        return None if own is None else own.standardisation().set_axis(self._input_names)
+        own = self._fitted_predictor()
+        if own is None or not isinstance(own.model, Predictor):  # trees take the values as they are
+            return None
+        return own.standardisation().set_axis(self._input_names)
 
     @property
     def threshold_(self) -> Any:
-        own = self._own_predictor()
-        return None if own is None else own.decoder.threshold()
+        own = self._fitted_predictor()
+        return None if own is None else own.threshold()
 
-    @property
-    def beats_chance_(self) -> bool | None:
-        own = self._own_predictor()
-        return None if own is None else own.beats_chance
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> HostArray:
+        """Return the names of the columns that `transform` gives."""
+        check_is_fitted(self, "task_")
+        return OneToOneFeatureMixin.get_feature_names_out(self, input_features)[self._panel]
 
-    def fit_transform(self, X: Matrix, y: ArrayLike | None = None, **known: Any) -> pd.DataFrame:
-        """Fit, and return the panel's columns."""
-        return self.fit(X, y, **known).transform(X, known.get("feature_names"))
+    # New samples
+
+    def transform(
+        self, X: Matrix, feature_names: ArrayLike | None = None, *, cohort: Any = None
+    ) -> pd.DataFrame:
+        """Return the panel's columns, best first, after any normalisation.
+
+        A sample without counts to be normalised by is all NaN.
+        """
+        values = self._checked_values(X, feature_names, cohort)
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        frame = pd.DataFrame(values, index, self.panel_names_)
+        for j in levels_among(self.preprocessor_.levels, self._panel):
+            given = self._columns.as_given(X, feature_names, self._panel[[j]])
+            codes, levels = dense(read(given))[:, 0], levels_of(given)
+            frame.isetitem(j, decoded(codes, levels[0]) if levels else codes)
+        return frame
 
     def predict(
-        self, X: Matrix, feature_names: ArrayLike | None = None, *, covariates: Any = None
+        self,
+        X: Matrix,
+        feature_names: ArrayLike | None = None,
+        *,
+        covariates: Any = None,
+        cohort: Any = None,
     ) -> HostArray:
         """Return classes, labels as 0 and 1, values, or log hazards, as the task has them."""
-        values = self._values_to_predict(X, feature_names, covariates)
-        return self.predictor_.predict(values)
+        inputs = self._checked_inputs(X, feature_names, covariates, cohort)
+        return self.predictor_.predict(inputs)
 
     def _has_probabilities(self) -> bool:
-        from_estimator = is_default(self.estimator) or hasattr(self.estimator, "predict_proba")
-        return self._task_class().has_probabilities and from_estimator
+        return self._task_class().has_probabilities
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(
-        self, X: Matrix, feature_names: ArrayLike | None = None, *, covariates: Any = None
+        self,
+        X: Matrix,
+        feature_names: ArrayLike | None = None,
+        *,
+        covariates: Any = None,
+        cohort: Any = None,
     ) -> HostArray:
         """Return the probability of each class or label, at the training or given `prevalence`."""
-        values = self._values_to_predict(X, feature_names, covariates)
-        return self.predictor_.predict_proba(values)
+        inputs = self._checked_inputs(X, feature_names, covariates, cohort)
+        return self.predictor_.predict_proba(inputs)
 
     def predict_survival(
         self,
@@ -279,10 +450,11 @@ class PanelModel(PanelTransformer):
         feature_names: ArrayLike | None = None,
         *,
         covariates: Any = None,
+        cohort: Any = None,
     ) -> HostArray:
         """Return each sample's chance of being event-free at a time, or at each of several."""
-        values = self._values_to_predict(X, feature_names, covariates)
-        return self._event_free(values, time).reshape(len(values), *np.shape(time))
+        inputs = self._checked_inputs(X, feature_names, covariates, cohort)
+        return self._event_free(inputs, time).reshape(len(inputs), *np.shape(time))
 
     def predict_table(
         self,
@@ -290,58 +462,119 @@ class PanelModel(PanelTransformer):
         feature_names: ArrayLike | None = None,
         *,
         covariates: Any = None,
+        cohort: Any = None,
         at_time: Sequence[float] = (),
     ) -> pd.DataFrame:
         """Return the predictions and any probabilities under headings, as `featsieve apply` does.
 
         For survival, each of the times `at_time` adds the chance of being event-free then. If the
-        panel has gaps, the column `missing values` counts them, and a sample with no measurement
-        is left blank.
+        panel has missing values, the column `missing values` counts them, and a sample with no
+        measurement is left blank.
         """
-        self.check_can_predict()
-        values = self._checked_values(X, feature_names)
-        self._warn_if_useless()
-        inputs = self._inputs(values, X, covariates)
+        inputs = self._checked_inputs(X, feature_names, covariates, cohort, blanks_are_shown=True)
         table = self._task_class().prediction_table(self.predictor_, inputs, self.target_names_)
         for time in np.ravel(at_time):
-            table[f"P(event-free at {time:g})"] = self._event_free(inputs, time)[:, 0].round(4)
-        missing = np.isnan(values).sum(axis=1)
+            table[f"P(event-free at {time:g})"] = self._event_free(inputs, time)[:, 0]
+        missing = np.isnan(inputs[:, : len(self._panel)]).sum(axis=1)
         if missing.any():
             # As objects, or a blank would make 1 into 1.0.
             whole = {name: object for name, kind in table.dtypes.items() if kind.kind in "biu"}
-            table = table[missing < values.shape[1]].astype(whole).reindex(table.index)
+            table = table[missing < len(self._panel)].astype(whole).reindex(table.index)
             table["missing values"] = missing
         return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
 
-    def score(self, X: Matrix, y: ArrayLike, *, covariates: Any = None) -> float:
-        """Return the main score that `evaluate` gives for this task."""
-        values = self._values_to_predict(X, None, covariates)
-        classes = getattr(self, "classes_", None)
-        target = target_of(self.spelled_as_trained(y), self.task_, len(values), classes)
-        main, *_ = target.metrics_of(self.predictor_, values).values()
-        return main.score
+    def score(
+        self,
+        X: Matrix,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        covariates: Any = None,
+    ) -> float:
+        """Return the first score that `evaluate` gives for this task."""
+        inputs = self._checked_inputs(X, None, covariates, None)
+        target = target_of(self.spelled_as_trained(y), self.task_, len(inputs), **self.as_trained())
+        (metric, sums), *_ = target.metrics_of(self.predictor_, inputs).items()
+        if sample_weight is None:
+            return sums.score
+        if metric not in get_scorer_names():
+            raise ValueError(f"The {metric} takes no {parameter('sample_weight')}.")
+        scorer = get_scorer(metric)
+        return float(scorer(self.predictor_, inputs, target.plain(), sample_weight=sample_weight))
 
-    def panel_values(self, X: Matrix, feature_names: ArrayLike | None = None) -> HostArray:
-        """Return the panel as `predictor_` takes it, without the checks that need a cohort."""
-        check_is_fitted(self, "task_")
-        return self._values(self._find(X, feature_names, self._required))
+    def panel_values(
+        self, X: Matrix, feature_names: ArrayLike | None = None, *, cohort: Any = None
+    ) -> HostArray:
+        """Return the panel as `predictor_` takes it, without checking its values."""
+        return dense(self._values(self._columns.find(X, feature_names, self._required), cohort))
 
-    def with_covariates(self, values: HostArray, covariates: Any) -> HostArray:
-        """Return the panel's values, and beside them any covariates that `predictor_` takes."""
-        if self._covariates is None:
-            return values
-        frame = pd.DataFrame() if covariates is None else covariate_frame(covariates, len(values))
-        return np.column_stack([values, self._covariates.values(frame)])
+    def predictor_inputs(self, table: Table, names: HostArray | None, samples: Samples) -> Table:
+        """Return all that `predictor_` takes for these samples, without checking their values."""
+        values: Table = np.empty((samples.size, 0))
+        if len(self._panel):
+            values = self._values(self._columns.find(table, names, self._required), samples.cohorts)
+        return self._with_covariates(values, samples.covariates)
 
-    def decision(self) -> Decision:
-        """Return the settings by which its probabilities become calls."""
-        return Decision(**{field.name: getattr(self, field.name) for field in fields(Decision)})
+    def scale_problem(
+        self,
+        X: Matrix,
+        feature_names: ArrayLike | None = None,
+        *,
+        covariates: Any = None,
+        cohort: Any = None,
+    ) -> str | None:
+        """Return why X seems to be on another scale than the training table, if it does."""
+        required = self._required_table(X, feature_names)
+        problem = self._problem(required, dense(self._values(required, cohort)))
+        return problem or self._covariates_problem(covariates, required.shape[0])
+
+    def unchecked_note(self, n_samples: int) -> str | None:
+        """Return a sentence if so few new samples are too few to be checked for a shift."""
+        trained = self._expectations.cohort
+        return None if trained is None else trained.too_few(n_samples)
+
+    def shift_table(self, X: Matrix, feature_names: ArrayLike | None = None) -> pd.DataFrame:
+        """Return each feature's mean and standard deviation in training and in X, side by side.
+
+        `shift` is the change in the mean, in training standard deviations, and `measured` is the
+        share of the rows of X that have a value. A category has only that.
+        """
+        table = self._expectations.shift_table(self.panel_values(X, feature_names), self._is_number)
+        table.insert(0, "feature", self.panel_names_)
+        return table
+
+    def recentred(self, X: Matrix, feature_names: ArrayLike | None = None) -> Self:
+        """Return a copy for a cohort, such as another site's, whose values are shifted as X's are.
+
+        It moves each of the panel's columns from its mean in X to its training mean, and stretches
+        them all by one factor. That is right only if X has about the training mix of classes.
+        """
+        if (trained := self._expectations.cohort) is None:
+            raise ValueError("This model was saved without its training means. Fit it again.")
+        model = copy(self)
+        model._recentring = None
+        model._recentring = trained.recentring(self._numbers(model.panel_values(X, feature_names)))
+        return model
+
+    def count_training_rows(self, X: Any, feature_names: ArrayLike | None = None) -> int:
+        """Return how many rows of X the model was trained on, judging by their fingerprints."""
+        columns, counts = self._columns, [0]
+        X = X if hasattr(X, "columns") else as_table(X, list(columns.levels))
+        for prints in self._expectations.fingerprints:
+            if columns.are_in(X, feature_names, prints.columns):
+                counts.append(prints.count_seen(columns.find(X, feature_names, prints.columns)))
+        return max(counts)
 
     def spelled_as_trained(self, y: Any) -> Any:
         """Return y, with the classes in the letter case that the model was trained on."""
         if y is None or self._task_class().estimator_type != "classifier":
             return y
         return spelled_as(self.classes_.tolist(), y)
+
+    def as_trained(self) -> dict[str, Any]:
+        """Return what `target_of` needs to read new targets as this model's own were read."""
+        options = self.predictor_.decoder.options()
+        return {"model_classes": getattr(self, "classes_", None), "scored": True, **options}
 
     def check_can_predict(self) -> None:
         """Raise an error unless the model has been fitted with a target."""
@@ -360,12 +593,26 @@ class PanelModel(PanelTransformer):
         task = getattr(self, "task_", None) or self.declared_task()
         return TASKS.get(task or Classes.task, Classes)
 
-    def declared_task(self) -> str | None:
-        """Return the task that the selector or the estimator is set to, if either is."""
-        task = as_selector(self.selector).declared_task()
-        if task is None and not is_default(self.estimator) and is_regressor(self.estimator):
-            return Quantities.task
-        return task
+    @property
+    def _columns(self) -> KnownColumns:
+        check_is_fitted(self, "task_")
+        names = getattr(self, "feature_names_in_", None)
+        return KnownColumns(names, self.n_features_in_, self.preprocessor_.levels)
+
+    @property
+    def _required(self) -> HostArray:
+        return self.preprocessor_.needed(self._panel)
+
+    @property
+    def _expectations(self) -> Expectations:
+        check_is_fitted(self, "task_")
+        if self._expected is None:
+            raise ValueError("A fold's model keeps no record of its training values.")
+        return self._expected
+
+    @property
+    def _is_number(self) -> HostArray:
+        return ~np.isin(self._panel, list(self.preprocessor_.levels))
 
     @property
     def _input_names(self) -> list[str]:
@@ -373,51 +620,83 @@ class PanelModel(PanelTransformer):
             np.array([*self.panel_names_, *self.covariate_names_], dtype=object)
         )
 
-    def _fit_predictor(self, table: Table, raw: Table, cohort: Samples, seed: int) -> Any:
-        self._covariates: Covariates | None = None
-        if not cohort.target.supervised:
+    def _numbers(self, values: HostArray) -> HostArray:
+        """The panel's values with NaN for its categories, whose codes have no scale."""
+        return np.where(self._is_number, values, np.nan)
+
+    def _required_table(self, X: Any, feature_names: Any) -> Table:
+        table = self._columns.find(X, feature_names, self._required)
+        if self._expected is not None:
+            self._expected.refuse_empty(table, self.required_names_)
+        return table
+
+    def _values(self, required: Table, cohort: Any) -> Table:
+        """The one way from measured values to those that the predictor takes."""
+        needed = self._required
+        steps, panel = self.preprocessor_.within(needed), needed.searchsorted(self._panel)
+        cohorts = None if cohort is None else cohort_names(cohort, required.shape[0])
+        values = columns_of(steps.of_panel(required, panel, cohorts), np.arange(len(panel)))
+        if is_sparse(values) and len(panel) > MOST_DENSE and not self._recentring:
+            return values
+        values = np.where(steps.has_depth(required)[:, None], dense(values), np.nan)
+        if self._recentring is None:
+            return values
+        return np.where(self._is_number, self._recentring.apply(values), values)
+
+    def _with_covariates(self, values: Table, covariates: Any) -> Table:
+        if not self.covariate_names_ or self._covariates is None:
+            return values
+        n_rows = values.shape[0]
+        frame = pd.DataFrame() if covariates is None else covariate_frame(covariates, n_rows)
+        return np.column_stack([dense(values), dense(read(self._covariates.values(frame)))])
+
+    def _problem(self, required: Table, values: HostArray) -> str | None:
+        if self._expected is None:
             return None
-        own = is_default(self.estimator)
-        rankings = fold_rankings(self.selector_, table, cohort, seed) if own else ()
-        folds = folds_of(rankings, self.selector_.n_features_to_select_)
-        selection = Selection(self._panel, folds, ranked=self.selector_.ranks_every_feature())
-        if reads_own_assay(self.normalize):
-            (selection,), (table,) = as_own_assays([selection], raw)
-        if self.use_covariates and cohort.covariates is not None:
-            self._covariates = coding = Covariates.of(cohort.covariates, cohort.subjects())
-            table, selection = coding.beside(table, selection, coding.values(cohort.covariates))
-        return fit_predictors(self.estimator, table, cohort, [selection], seed, self.decision())[0]
+        return self._expected.problem(required, self._numbers(values), self.panel_names_)
 
-    def _inputs(self, values: HostArray, X: Any, covariates: Any) -> HostArray:
-        among_columns = covariates is None and isinstance(X, pd.DataFrame)
-        return self.with_covariates(values, X if among_columns else covariates)
+    def _covariates_problem(self, covariates: Any, n_rows: int) -> str | None:
+        if covariates is None or not self.covariate_names_ or self._covariates is None:
+            return None
+        return self._covariates.problem(covariate_frame(covariates, n_rows))
 
-    def _event_free(self, inputs: HostArray, time: ArrayLike) -> HostArray:
-        if (own := self._own_predictor()) is None:
-            raise ValueError("Only the default predictor gives the chance of being event-free.")
-        return own.decoder.event_free(own.outputs(inputs), np.ravel(time).astype(float))
+    def _checked_values(self, X: Any, names: Any, cohort: Any, covariates: Any = None) -> HostArray:
+        required = self._required_table(X, names)
+        values = dense(self._values(required, cohort))
+        if self.check_scale and (
+            problem := self._problem(required, values)
+            or self._covariates_problem(covariates, len(values))
+        ):
+            raise ValueError(
+                f"{problem} Give values of the kind that it was trained on, or set "
+                f"{parameter('check_scale', False)}. For a shift between sites or batches, "
+                f"`recentred` gives a copy that {RECENTRING_ASSUMES}."
+            )
+        levels = levels_among(self.preprocessor_.levels, self._panel)
+        warn_of_strange_levels(values, levels, self.panel_names_)
+        return values
 
-    def _own_predictor(self) -> PanelPredictor | None:
-        check_is_fitted(self, "task_")
-        return self.predictor_ if isinstance(self.predictor_, PanelPredictor) else None
-
-    def _coefficients_and_intercept(self) -> pd.DataFrame | None:
-        own = self._own_predictor()
-        return own.coefficients(self.target_names_) if own is not None and own.is_linear else None
-
-    def _with_telling_gaps(self) -> list[str]:
-        steps = self.standardisation_
-        return [] if steps is None else steps.index[steps["gap_value"] != 0].tolist()
-
-    def _warn_if_useless(self) -> None:
-        if self.beats_chance_ is False:
-            warnings.warn(USELESS, stacklevel=4)
-
-    def _values_to_predict(self, X: Any, feature_names: Any, covariates: Any) -> HostArray:
+    def _checked_inputs(
+        self, X: Any, names: Any, covariates: Any, cohort: Any, *, blanks_are_shown: bool = False
+    ) -> HostArray:
         self.check_can_predict()
-        values = self._checked_values(X, feature_names)
-        self._warn_if_useless()
-        if len(rows := np.flatnonzero(np.isnan(values).all(axis=1))):
+        covariates = X if covariates is None and isinstance(X, pd.DataFrame) else covariates
+        values = self._checked_values(X, names, cohort, covariates)
+        if self.beats_chance_ is False:
+            warnings.warn(USELESS, stacklevel=3)
+        if not blanks_are_shown and len(rows := np.flatnonzero(np.isnan(values).all(axis=1))):
             message = f"Predictions mean nothing for rows with no measurement: {listed(rows)}."
             warnings.warn(message, stacklevel=3)
-        return self._inputs(values, X, covariates)
+        return dense(self._with_covariates(values, covariates))
+
+    def _event_free(self, inputs: HostArray, time: ArrayLike) -> HostArray:
+        own = self.predictor_
+        return own.decoder.event_free(own.outputs(inputs), np.ravel(time).astype(float))
+
+    def _fitted_predictor(self) -> PanelPredictor | None:
+        check_is_fitted(self, "task_")
+        return self.predictor_
+
+    def _coefficients_and_intercept(self) -> pd.DataFrame | None:
+        own = self._fitted_predictor()
+        return own.coefficients(self.target_names_) if own is not None and own.is_linear else None

@@ -7,7 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from featsieve.evaluation.comparison import ALL, COMBINED, COVARIATES
+from featsieve.evaluation.predictions import ALL, COMBINED, COVARIATES
 from featsieve.evaluation.summary import Evaluation
 from featsieve.evaluation.verdict import metric_name
 from featsieve.plot.style import COLOURS, GREY, MARKERS, axes, legend_below, shortened

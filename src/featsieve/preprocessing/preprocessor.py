@@ -10,7 +10,7 @@ from scipy import sparse
 from featsieve.data.columns import Columns
 from featsieve.data.levels import Levels, levels_among, levels_of, recoded, with_levels
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import Lazy, Piece, SomeColumns, Table, dense, pieces, read
+from featsieve.engine.tables import Lazy, Piece, SomeColumns, Table, dense, narrowed, pieces, read
 from featsieve.messages import parameter
 from featsieve.preprocessing.categories import common_levels
 from featsieve.preprocessing.cohorts import harmonized
@@ -56,10 +56,9 @@ class Preprocessor:
         harmonize: bool = False,
     ) -> Self:
         check_normalize(normalize)
-        found = column_kinds(table, names, kinds, normalize=normalize)
-        found = np.where(np.isin(np.arange(len(found)), unused), "unused", found)
+        found = column_kinds(table, names, kinds, normalize=normalize, unused=unused)
         levels = _levels(table, np.flatnonzero(found == "category"), subjects)
-        depth_of, depths = np.full(len(found), NO_DEPTH), []
+        depth_of, depths = np.full(len(found), NO_DEPTH), list[Depth]()
         for columns, depth in _depths(normalize, table, Columns(names, len(found)), found):
             if (depth_of[columns] != NO_DEPTH).any():
                 raise ValueError(f"{parameter('normalize')} puts a feature in two assays.")
@@ -78,6 +77,12 @@ class Preprocessor:
             else:
                 table = self.changed(table, depths, np.arange(table.shape[1]))
         return harmonized(table, cohorts) if self.harmonize else table
+
+    def of_panel(self, table: Table, panel: HostArray, cohorts: HostArray | None = None) -> Table:
+        """The panel's columns of `apply`, from no more columns than that takes."""
+        needed = self.needed(panel)
+        part = with_levels(narrowed(table, needed), levels_among(levels_of(table), needed))
+        return SomeColumns(self.within(needed).apply(part, cohorts), needed.searchsorted(panel))
 
     def coded(self, table: Table, names: HostArray | None = None) -> Table:
         """The table with the training codes in its categories, and nothing else changed."""

@@ -2,22 +2,24 @@
 
 from collections.abc import Iterator
 from importlib.metadata import version
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from featsieve.evaluation.comparison import COVARIATES
-from featsieve.evaluation.findings import Findings
-from featsieve.evaluation.intervals import SHARES, widening
+from featsieve.evaluation.predictions import COVARIATES
 from featsieve.evaluation.summary import Evaluation
-from featsieve.evaluation.validation import ValidationFindings
 from featsieve.evaluation.verdict import metric_name, rival_name
 from featsieve.messages import counted, listed
 from featsieve.model.disclosure import gap_fills, prevalence_note, threshold_note
 from featsieve.model.panel_model import PanelModel
-from featsieve.preprocessing.normalisation import normalisation_note, reads_own_assay
+from featsieve.preprocessing.depth import is_mode, normalisation_note
 from featsieve.selectors.expression_limits import USUAL_DETECTION
-from featsieve.tasks.measures import inflation
+from featsieve.tasks.intervals import SHARES
 from featsieve.tasks.scores import format_amount
+
+if TYPE_CHECKING:
+    from featsieve.study.study import Study
+    from featsieve.study.validation import Validation
 
 ENCODER = "the Sparse Centroid-Encoder of Ghosh and Kirby"
 NETWORK = "a network with a sparse first layer, after Zheng and Washizawa"
@@ -26,6 +28,7 @@ RECENTRED = (
     "were stretched by one factor."
 )
 SEARCHES = {
+    "trees": "backward elimination under boosted trees",
     "linear": "forward selection under a shrunken linear model, which allows for redundancy",
     "network": "stepwise elimination of the inputs of a small neural network",
 }
@@ -39,49 +42,50 @@ SELECTORS = {
 }
 
 
-def study_methods(findings: Findings) -> str:
-    model, evaluation = findings.model, findings.evaluation
+def study_methods(results: "Study") -> str:
+    model, evaluation = results.model, results.evaluation
+    n_features = int((model.kinds_ != "unused").sum())
     sentences = [
-        f"{_samples(findings.composition, findings.n_subjects)} with "
-        f"{counted(model.n_features_in_, 'feature')} were analysed with {_software()}.",
+        f"{_samples(results.composition, results.samples.n_subjects())} with "
+        f"{counted(n_features, 'feature')} were analysed with {_software()}.",
         *_normalisation(model),
-        *_selection(findings),
-        *_predictor(findings),
-        *_testing(findings),
-        _intervals(evaluation, in_time=findings.in_time),
-        *_stability(findings),
+        *_selection(results),
+        *_predictor(results),
+        *_testing(results),
+        _intervals(evaluation),
+        *_stability(results),
         "" if evaluation.headline["beats_chance"] else "The panel was not shown to beat chance.",
     ]
     return " ".join(filter(None, sentences))
 
 
-def validation_methods(findings: ValidationFindings) -> str:
-    model, trained = findings.model, findings.model.composition_
-    metric = findings.evaluation.headline["metric"]
+def validation_methods(results: "Validation") -> str:
+    model, trained = results.model, results.model.composition_
+    metric = results.evaluation.headline["metric"]
     kept = "features, coefficients and threshold" if threshold_note(model) else "features and fit"
     origin = f", trained on {_samples(trained, None)}," if trained else ""
     sentences = [
         f"A model of {counted(len(model.panel_names_), 'feature')}{origin} was tested with "
-        f"{_software()} on {_samples(findings.composition, findings.n_subjects)}.",
+        f"{_software()} on {_samples(results.composition, results.samples.n_subjects())}.",
         f"It also predicts from {listed(model.covariate_names_, 20)}."
         if model.covariate_names_
         else "",
         f"Its {kept} were not changed.",
         *_normalisation(model),
-        RECENTRED if findings.recentred else "",
-        *_gaps(model, findings.shift["feature"][findings.shift["measured"] < 1].tolist()),
+        RECENTRED if results.recentred else "",
+        *_gaps(model, results.shift["feature"][results.shift["measured"] < 1].tolist()),
         prevalence_note(model),
         threshold_note(model),
         f"The main score was the {metric_name(metric)}.",
         "Its 95% interval rests on a jackknife over subjects"
         + (", in Wilson's form." if metric.startswith(SHARES) else "."),
-        *_refitted_rivals(findings),
+        *_refitted_rivals(results),
     ]
     return " ".join(filter(None, sentences))
 
 
-def _refitted_rivals(findings: ValidationFindings) -> Iterator[str]:
-    if rivals := [rival_name(name) for name in findings.verdict.comparisons["rival"]]:
+def _refitted_rivals(results: "Validation") -> Iterator[str]:
+    if rivals := [rival_name(name) for name in results.judgement.comparisons["rival"]]:
         yield (
             "It was compared with predictors that were cross-validated within the new samples, "
             f"on: {'; '.join(rivals)}."
@@ -104,13 +108,13 @@ def _samples(composition: dict[str, float], n_subjects: int | None) -> str:
 
 
 def _normalisation(model: PanelModel) -> Iterator[str]:
-    if model.normalize is not None:
-        yield normalisation_note(model.normalize).replace(" are ", " were ", 1) + "."
+    if note := normalisation_note(model.normalize, model.kinds_):
+        yield note.replace(" are ", " were ", 1) + "."
 
 
-def _selection(findings: Findings) -> Iterator[str]:
-    selector = findings.model.selector_
-    name, size = selector.method_name(), counted(len(findings.panel), "feature")
+def _selection(results: "Study") -> Iterator[str]:
+    selector = results.model.selector_
+    name, size = selector.method_name(), counted(len(results.panel), "feature")
     method = SEARCHES.get(getattr(selector, "search_", "")) or SELECTORS.get(name, name)
     chosen = ", a size chosen from the data," if selector.requested_size() is None else ""
     yield f"A panel of {size}{chosen} was selected by {method}."
@@ -119,16 +123,16 @@ def _selection(findings: Findings) -> Iterator[str]:
     )
     if len(rules.included):
         yield f"Of these, {len(rules.columns_of(rules.included)):,} had been fixed in advance."
-    yield from _design(findings.model)
-    if findings.covariates:
-        yield f"The selection allowed for {listed(findings.covariates, 20)}."
-    if findings.weighted:
+    yield from _design(results.model)
+    if results.samples.covariates is not None:
+        yield f"The selection allowed for {listed(results.samples.covariates.columns, 20)}."
+    if results.samples.sample_weight is not None:
         yield "Samples were weighted in fitting, and not in scoring."
 
 
 def _design(model: PanelModel) -> Iterator[str]:
     settings = model.selector_.get_params()
-    if reads_own_assay(model.normalize):
+    if is_mode(model.normalize, "panel"):
         yield "For the selection alone, counts were normalised by library size."
     if least := settings.get("limits__min_detection"):
         share = USUAL_DETECTION if least == "auto" else least
@@ -146,25 +150,15 @@ def _design(model: PanelModel) -> Iterator[str]:
         yield f"Each class was given {counted(markers, 'positive marker')}, where possible."
 
 
-def _predictor(findings: Findings) -> Iterator[str]:
-    model, steps = findings.model, findings.model.standardisation_
+def _predictor(results: "Study") -> Iterator[str]:
+    model = results.model
     if model.predictor_ is None:
         return
     inputs = "the panel and the covariates" if model.use_covariates else "the panel"
-    if steps is None:
-        yield f"The predictor was a {type(model.estimator).__name__} on {inputs}, standardised."
-    else:
-        ridge = f"ridge-penalised {findings.target.words.model} regression"
-        kind = "network with one hidden layer" if model.coefficients_ is None else ridge
-        logged = int(steps["log_floor"].notna().sum())
-        logs = f" ({logged:,} of them on a log scale)" if logged else ""
-        yield (
-            f"The predictor was a {kind} on {inputs}, whose values were standardised{logs} and "
-            f"clipped at {steps['limit'].iloc[0]:g} standard deviations."
-        )
-        if model.beats_chance_ is not None:
-            yield "Its scores were rescaled to fit inner folds that repeated the selection."
-    yield from _gaps(model, findings.panel["feature"][findings.panel["measured"] < 1].tolist())
+    yield f"The predictor, from {inputs}, was {model.predictor_.description}"
+    if model.beats_chance_ is not None:
+        yield "Its scores were rescaled to fit inner folds that repeated the selection."
+    yield from _gaps(model, results.panel["feature"][results.panel["measured"] < 1].tolist())
     yield prevalence_note(model)
     yield threshold_note(model)
 
@@ -179,15 +173,13 @@ def _gaps(model: PanelModel, with_gaps: list[str]) -> Iterator[str]:
         yield "The panel had no missing values."
 
 
-def _testing(findings: Findings) -> Iterator[str]:
-    verdict = findings.verdict
-    subjects = ", with all samples of a subject on one side" if findings.n_subjects else ""
+def _testing(results: "Study") -> Iterator[str]:
+    verdict = results.judgement
+    subjects = ", with all samples of a subject on one side" if results.samples.n_subjects() else ""
     yield (
-        f"The {metric_name(verdict.headline['metric'])} was estimated by {splitting(findings)}"
+        f"The {metric_name(verdict.headline['metric'])} was estimated by {splitting(results)}"
         f"{subjects}. Preprocessing, selection and fitting were repeated on each training part."
     )
-    if findings.model.selector_.requested_size() is None and not verdict.headline["auto_k"]:
-        yield "The panel's size was held at that chosen on all samples."
     rivals = [rival_name(name) for name in verdict.comparisons["rival"] if name != COVARIATES]
     if rivals:
         yield f"The panel was compared on the same splits with: {'; '.join(rivals)}."
@@ -195,11 +187,11 @@ def _testing(findings: Findings) -> Iterator[str]:
         yield "The covariates were scored alone and together with the panel in the same way."
 
 
-def splitting(findings: Findings) -> str:
-    folds = findings.evaluation.held_out
-    if findings.cohorts is not None:
+def splitting(results: "Study") -> str:
+    folds = results.evaluation.held_out
+    if results.cohorts is not None:
         return f"leaving out each of {len(folds)} cohorts in turn"
-    if findings.in_time:
+    if results.evaluation.sampling.in_time:
         return f"predicting {counted(len(folds), 'later stretch', 'later stretches')} of time"
     times = np.bincount(np.concatenate([fold.test for fold in folds]))
     if np.ptp(times[times > 0]) or len(folds) < 2 * times.max():
@@ -208,12 +200,14 @@ def splitting(findings: Findings) -> str:
     return f"{len(folds) // times.max()}-fold cross-validation{repeats}"
 
 
-def _intervals(evaluation: Evaluation, *, in_time: bool) -> str:
+def _intervals(evaluation: Evaluation) -> str:
     folds = "the folds' scatter (Nadeau and Bengio, 2003)"
-    by_folds = in_time or not evaluation.headline["metric"].startswith(SHARES)
-    factor = inflation(np.concatenate([fold.test for fold in evaluation.held_out]))
+    by_folds = evaluation.sampling.in_time or not evaluation.headline["metric"].startswith(SHARES)
+    factor = evaluation.sampling.inflation
     widened = f", with the variance multiplied by {factor:.2g} because folds share training samples"
-    further = widening(evaluation.headline["metric"], factor)
+    further = (
+        1 if evaluation.headline["metric"].startswith(SHARES) else evaluation.sampling.widening
+    )
     return (
         "95% intervals of scores and of paired differences rest on a jackknife over subjects"
         + (widened if len(evaluation.held_out) > 1 else "")
@@ -222,8 +216,8 @@ def _intervals(evaluation: Evaluation, *, in_time: bool) -> str:
     )
 
 
-def _stability(findings: Findings) -> Iterator[str]:
-    if (stability := findings.stability) is not None:
+def _stability(results: "Study") -> Iterator[str]:
+    if (stability := results.stability) is not None:
         yield (
             f"Stability was measured on {stability.n_resamples} random subsamples of "
             f"{stability.sample_fraction:.0%}, by the index of Nogueira, Sechidis and Brown (2018)."

@@ -2,82 +2,74 @@
 
 import platform
 import re
-from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from featsieve.cells.cell_typing import CellTyping
-from featsieve.evaluation.findings import LEAST_CORRELATION, Findings
-from featsieve.evaluation.validation import ValidationFindings
 from featsieve.evaluation.verdict import difference, interval, metric_name, rival_name, standing
 from featsieve.messages import counted
 from featsieve.model.disclosure import coefficient_table, prevalence_note, threshold_note
 from featsieve.report.cells import MOST_GENES, dot_plots
 from featsieve.report.glossary import MEANINGS
-from featsieve.report.methods import figure_of, splitting, study_methods, validation_methods
+from featsieve.report.methods import figure_of, splitting
 from featsieve.report.pictures import prediction_pictures, study_pictures
 from featsieve.tasks.scores import format_amount, format_score
+
+if TYPE_CHECKING:
+    from featsieve.study.study import Study
+    from featsieve.study.validation import Validation
 
 PACKAGES = ("featsieve", "numpy", "scipy", "scikit-learn", "pandas", "matplotlib")
 SEAM = re.compile(r"(?<=[_./|:;,])(?=\w)")
 LONG_WORD = re.compile(r"[^\W_]{24}")  # which must break anywhere, to fit a phone
 CODE = re.compile(r"`([^`]+)`")
 LONG_NAME = 14  # letters
-FEWEST_FOR_FALSE_SHARE = 100  # subjects; on a few dozen, the seed moves it over most of its range
 
 
-def render_report(
-    findings: Findings,
-    *,
-    notes: list[str],
-    seed: int,
-    command: str | None = None,
-    files: Sequence[str] = (),
-    typing: CellTyping | None = None,
-) -> str:
-    """Return the page. `notes` are sentences on what was read, left out and normalised."""
-    stability = findings.stability
+def render_study(study: "Study") -> str:
+    typing = study.typing
     return _page(
         "page.html",
-        findings,
-        notes=notes,
-        seed=seed,
-        command=command,
-        files=files,
-        size=findings.model.selector_.n_features_to_select_,
-        panel=findings.panel.to_dict("records"),
-        stability=stability,
-        fewest_for_false_share=FEWEST_FOR_FALSE_SHARE,
-        least_correlation=LEAST_CORRELATION,
-        splitting=splitting(findings),
-        pictures=study_pictures(findings),
-        methods=study_methods(findings),
+        study,
+        predicts=study.samples.target.supervised and study.evaluation.score_of_model.beats_chance,
+        seed=study.seed,
+        command=study.code,
+        size=study.model.selector_.n_features_to_select_,
+        panel=study.panel.to_dict("records"),
+        stability=study.stability,
+        least_correlation=study.portrait.least_correlation,
+        splitting=splitting(study),
+        pictures=study_pictures(study),
         typing=typing,
         dot_plots=[] if typing is None else dot_plots(typing.expression),
         most_dotted=MOST_GENES,
     )
 
 
-def render_validation(
-    findings: ValidationFindings, *, notes: list[str], files: Sequence[str]
-) -> str:
-    methods = validation_methods(findings)
-    return _page("validation.html", findings, notes=notes, files=files, methods=methods)
+def render_validation(validation: "Validation") -> str:
+    """A model that fails is still described, since how it fails is a finding."""
+    return _page("validation.html", validation, predicts=True)
 
 
-def _page(template: str, findings: Findings | ValidationFindings, **parts: Any) -> str:
-    model, evaluation, verdict = findings.model, findings.evaluation, findings.verdict
+def _page(template: str, results: "Study | Validation", *, predicts: bool, **parts: Any) -> str:
+    model, evaluation, verdict = results.model, results.evaluation, results.judgement
+    covariates = results.samples.covariates
     times_held_out = np.bincount(np.concatenate([fold.test for fold in evaluation.held_out]))
     page = (
         _environment()
         .get_template(template)
         .render(
-            findings=findings,
+            results=results,
+            predicts=predicts,
+            notes=results.notes,
+            files=results.sources.files,
+            methods=results.methods,
+            n_subjects=results.samples.n_subjects(),
+            covariates=[] if covariates is None else list(map(str, covariates.columns)),
             model=model,
             evaluation=evaluation,
             verdict=verdict,
@@ -85,7 +77,7 @@ def _page(template: str, findings: Findings | ValidationFindings, **parts: Any) 
             words=evaluation.truth.words,
             n_held_out=np.count_nonzero(times_held_out),
             repeats=times_held_out.max(),
-            predictions=prediction_pictures(evaluation) if findings.predicts else [],
+            predictions=prediction_pictures(evaluation) if predicts else [],
             meanings=MEANINGS,
             coefficients=coefficient_table(model),
             calls=" ".join(filter(None, [threshold_note(model), prevalence_note(model)])),

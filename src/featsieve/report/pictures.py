@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from featsieve.evaluation.findings import Findings
 from featsieve.evaluation.summary import Evaluation
 from featsieve.plot import diagnosis, predictions
 from featsieve.plot.samples import embedding
@@ -17,6 +16,9 @@ from featsieve.plot.style import MOST_TICKS
 from featsieve.plot.values import heatmap
 from featsieve.report.svg import Image, canvas, image_of, page_style
 from featsieve.tasks.target import Figure
+
+if TYPE_CHECKING:
+    from featsieve.study.study import Study
 
 MOST_FEATURES = MOST_TICKS
 LONGEST_SYMBOL = 16  # letters; a longer second name is a description
@@ -137,20 +139,20 @@ class StudyPictures:
     embedding: Image | None = None
 
 
-def study_pictures(findings: Findings) -> StudyPictures:
-    if not findings.evaluation.beats_chance:
+def study_pictures(study: "Study") -> StudyPictures:
+    if not study.evaluation.beats_chance:
         return StudyPictures()
     with page_style():
-        scores = image_of(score_by_k(findings.evaluation, ax=canvas(3.6, 2.5)))
-        if not findings.evaluation.headline["beats_chance"]:
-            return StudyPictures(scores)
-        target, values = findings.target, findings.values[:, :MOST_FEATURES]
-        outputs, count = target.output_names(findings.model.target_names_), values.shape[1]
+        scores = image_of(score_by_k(study.evaluation, ax=canvas(3.6, 2.5)))
+        target, values = study.samples.target, study.portrait.values[:, :MOST_FEATURES]
+        outputs, count = target.output_names(study.model.target_names_), values.shape[1]
         order = target.sample_order(values, outputs[:MOST_CURVES])
-        panel = pd.DataFrame(values[order.rows], columns=_labels(findings.panel)[:count])
+        panel = pd.DataFrame(values[order.rows], columns=_labels(study.panel)[:count])
         ax = heatmap(panel, order.blocks, ax=canvas(6, max(1.2, 0.17 * count + 0.3)))
         ax.set_xlabel(order.title, parse_math=False)
-        mapped = findings.embedding and embedding(*findings.embedding, ax=canvas(4, 3.4))
+        mapped = study.portrait.embedding and embedding(
+            *study.portrait.embedding, ax=canvas(4, 3.4)
+        )
         return StudyPictures(
             scores,
             image_of(ax),

@@ -54,3 +54,9 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     text = delimited(table, SEPARATORS[path.suffix.lower()])
     # Excel takes UTF-8 for a legacy encoding unless a byte-order mark says otherwise.
     path.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
+
+
+def rounded(predictions: pd.DataFrame) -> pd.DataFrame:
+    """With four decimals in its probabilities. Scores are taken before that."""
+    chances = [name for name in predictions if re.fullmatch(r"P\(.*\)|risk", str(name), re.S)]
+    return predictions.round(dict.fromkeys(chances, 4))

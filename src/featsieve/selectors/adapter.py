@@ -103,3 +103,29 @@ class SklearnSelector(RankingSelector):
         if not support.any():
             raise ValueError(f"{self.method_name()} chose no feature.")
         return min(int(support.sum()), width)
+
+
+class FixedPanel(RankingSelector):
+    """The same columns from any rows."""
+
+    takes_categories = True
+
+    def __init__(self, columns: HostArray, *, task: Task | None = None) -> None:
+        self.columns = columns
+        self.task = task
+
+    def fit(
+        self, X: Matrix, y: Any = None, covariates: Any = None, sample_weight: Any = None
+    ) -> Self:
+        others = np.delete(np.arange(check_table(self, X, reset=True).shape[1]), self.columns)
+        self._store_ranking(np.append(self.columns, others), np.zeros(0), len(self.columns))
+        return self
+
+    def method_name(self) -> str:
+        return "panel"
+
+    def ranks_every_feature(self) -> bool:
+        return False
+
+    def requested_size(self) -> int:
+        return len(self.columns)

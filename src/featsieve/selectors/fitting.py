@@ -1,15 +1,12 @@
 """Fitting a selector or an estimator with all that is known about the samples."""
 
-from dataclasses import replace
 from typing import Any
 
 from sklearn.base import clone
-from sklearn.pipeline import make_pipeline
 
 from featsieve.data.samples import INNER_FOLDS, Samples
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Table
-from featsieve.preprocessing.standardiser import Standardiser
 from featsieve.selectors.metadata import fit_arguments
 from featsieve.selectors.selector import RankingSelector
 from featsieve.tasks.registry import TASKS
@@ -20,7 +17,7 @@ def select(
 ) -> RankingSelector:
     """A copy of the selector, fitted as if the table's columns carried these names."""
     by_position = selector.with_constraints(selector.constraints(names, table.shape[1]))
-    fitted = _fit(samples, by_position.for_task(samples.task), table, seed)
+    fitted = fit_copy(samples, by_position.for_task(samples.task), table, seed)
     if names is not None:
         fitted.feature_names_in_ = names
     return fitted
@@ -30,18 +27,10 @@ def reselect(
     samples: Samples, selector: RankingSelector, table: Table, seed: int
 ) -> RankingSelector:
     """One of many fits: it shows no progress, and its constraints are by position already."""
-    return _fit(samples, selector.for_task(samples.task).quiet(), table, seed)
+    return fit_copy(samples, selector.for_task(samples.task).quiet(), table, seed)
 
 
-def fit_estimator(samples: Samples, estimator: Any, table: Table, seed: int) -> Any:
-    """A fitted copy of a scikit-learn predictor, behind a scaler."""
-    # Step by step, so that the estimator need not ask a pipeline of ours for metadata.
-    scaler = Standardiser().fit(table)
-    fitted = _fit(replace(samples, covariates=None), estimator, scaler.transform(table), seed)
-    return make_pipeline(scaler, fitted)
-
-
-def _fit(samples: Samples, estimator: Any, table: Table, seed: int) -> Any:
+def fit_copy(samples: Samples, estimator: Any, table: Table, seed: int) -> Any:
     # A worker process has not run the script that registered a task of the user's.
     TASKS.setdefault(samples.task, type(samples.target))
     estimator = seeded(estimator, seed)

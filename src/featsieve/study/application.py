@@ -8,11 +8,12 @@ import pandas as pd
 
 from featsieve.data.dataset import Dataset
 from featsieve.data.levels import OTHER
+from featsieve.data.objects import with_annotations
 from featsieve.messages import counted, listed, parameter, quoted
 from featsieve.model.disclosure import gap_fills, prevalence_note, threshold_note
 from featsieve.model.panel_model import PanelModel
-from featsieve.preprocessing.normalisation import normalisation_note
-from featsieve.study.datasets import with_annotations
+from featsieve.preprocessing.depth import normalisation_note
+from featsieve.report.tables import rounded
 from featsieve.study.notes import tell
 from featsieve.study.saved_model import scale_checked
 
@@ -22,7 +23,7 @@ def reading_options(model: PanelModel) -> dict[str, Any]:
     return {
         "only": list(model.required_names_),
         "annotations": model.covariate_names_,
-        "usual_layer": model.layer_,
+        "usual_layout": model.layout_,
         "with_labels": False,
     }
 
@@ -48,15 +49,17 @@ def apply_model(
             f"{parameter('subset', True)} gives its columns."
         )
     tell(*data.notes)
-    model = scale_checked(model, data, any_scale=any_scale, recentre=recentre)
+    names = [] if subset else model.covariate_names_
+    covariates = with_annotations(data, names).annotations[names] if names else None
+    model, _ = scale_checked(
+        model, data.X, data.feature_names, any_scale, recentre, covariates=covariates
+    )
     values = model.transform(data.X, data.feature_names)
     tell(*_notes(model, data, values, predicting=not subset))
     table = values
     if not subset:
-        names = model.covariate_names_
-        covariates = with_annotations(data, names).annotations[names] if names else None
-        table = model.predict_table(
-            data.X, data.feature_names, covariates=covariates, at_time=at_time
+        table = rounded(
+            model.predict_table(data.X, data.feature_names, covariates=covariates, at_time=at_time)
         )
     table = table.reset_index(drop=True)
     table.insert(0, "sample", list(data.places), allow_duplicates=True)
@@ -66,8 +69,10 @@ def apply_model(
 def _notes(
     model: PanelModel, data: Dataset, values: pd.DataFrame, *, predicting: bool
 ) -> Iterator[str]:
-    if model.normalize is not None:
-        yield f"{normalisation_note(model.normalize)}, as they were for training."
+    if note := normalisation_note(model.normalize, model.kinds_[model.panel_]):
+        yield f"{note}, as they were for training."
+    if model.harmonize:
+        yield "The samples are standardised as one cohort, so each result depends on them all."
     if data.id_column is None:
         yield _without_ids(data)
     inputs = model.panel_values(data.X, data.feature_names)
@@ -77,7 +82,8 @@ def _notes(
         yield f"Left {counted(len(blank), 'sample')} blank, with nothing measured: {places}."
     if predicting and (partial := int(gaps.any(axis=1).sum()) - len(blank)):
         with_gaps = model.panel_names_[np.delete(gaps, blank, axis=0).any(axis=0)].tolist()
-        yield f"Filled gaps in {counted(partial, 'sample')} with {gap_fills(model, with_gaps)}."
+        fills = gap_fills(model, with_gaps)
+        yield f"Filled missing values in {counted(partial, 'sample')} with {fills}."
     if predicting:
         yield from _on_unknown_levels(values, inputs == OTHER)
         yield from filter(None, [threshold_note(model), prevalence_note(model)])

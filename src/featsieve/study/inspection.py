@@ -4,15 +4,17 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 import pandas as pd
 
-from featsieve.checks.outcome import Outcome
-from featsieve.checks.sketch import Sketch
-from featsieve.checks.subject_columns import subjects_in
+from featsieve.checks.audit import Audit
+from featsieve.data.conversion import as_table
 from featsieve.data.dataset import Dataset
+from featsieve.data.levels import is_category
+from featsieve.data.samples import Samples
 from featsieve.data.summary import candidate_targets, class_counts, listed_counts
+from featsieve.evaluation.roles import unused_descriptors
 from featsieve.messages import listed, parameter
-from featsieve.study.datasets import samples_of
 from featsieve.tasks.inference import is_classes
 
 NAMES_SHOWN = 5
@@ -31,17 +33,28 @@ class Replicates(NamedTuple):
         return f"{groups} {parameter('group_pattern', self.pattern)}" if self.pattern else groups
 
 
-def _replicates(data: Dataset) -> Replicates | None:
-    samples, y = samples_of(data), data.y
-    outcome = Outcome.none(data.X.shape[0])
-    if y is not None:
-        first = pd.DataFrame(y).iloc[:, 0]
-        outcome = Outcome.of(first, classes=is_classes(first))
-    if samples.facts.empty or not (
-        found := subjects_in(samples.facts, Sketch.of(samples.table, outcome))
-    ):
-        return None
-    return Replicates(found[0].column, found[0].pattern, int(found[0].groups.max()) + 1)
+def _audit(data: Dataset, kinds: Any) -> Audit:
+    """As a study would make it, but it stops at no leak, and takes any first target."""
+    y = None if data.y is None else pd.DataFrame(data.y).iloc[:, 0]
+    task = "unsupervised"
+    if y is not None and y.nunique() > 1:
+        task = "classification" if is_classes(y) else "regression"
+    table = as_table(data.X)
+    numbers = np.flatnonzero(~is_category(table))
+    try:
+        samples = Samples.of(table.shape[0], y, task)
+    except ValueError:  # a study will say what is wrong with the target
+        samples = Samples.of(table.shape[0], None, "unsupervised")
+    return Audit.of(
+        table,
+        samples,
+        names=data.feature_names,
+        ids=data.places,
+        descriptors=unused_descriptors(data),
+        assays=data.assays,
+        kinds=kinds,
+        keep=numbers,
+    )
 
 
 @dataclass(frozen=True)
@@ -56,16 +69,19 @@ class Inspection:
     first_aliases: list[str]
     assays: dict[str, int]
     raw_counts: bool
+    kinds: dict[str, list[str]]  # the features of each
     replicates: Replicates | None
     left_out: dict[str, list[str]]
     notes: list[str]
 
     @classmethod
-    def of(cls, data: Dataset) -> Self:
-        y = data.y
+    def of(cls, data: Dataset, kinds: Any = None) -> Self:
+        y, audit = data.y, _audit(data, kinds)
+        names, found = data.feature_names, audit.subjects
+        replicates = found and Replicates(found.column, found.pattern, int(found.groups.max()) + 1)
         return cls(
             n_samples=data.X.shape[0],
-            n_features=data.X.shape[1],
+            n_features=int(np.count_nonzero(audit.kinds != "unused")),
             targets=[] if y is None else list(pd.DataFrame(y).columns),
             classes=class_counts(y) if isinstance(y, pd.Series) and is_classes(y) else {},
             candidate_targets=candidate_targets(data) if y is None else {},
@@ -73,10 +89,12 @@ class Inspection:
             first_features=data.feature_names[:NAMES_SHOWN].tolist(),
             first_aliases=[] if data.aliases is None else data.aliases[:NAMES_SHOWN].tolist(),
             assays={} if data.assays is None else dict(Counter(data.assays)),
-            raw_counts=data.raw_counts,
-            replicates=_replicates(data),
-            left_out=data.left_out,
-            notes=data.notes,
+            raw_counts=bool((audit.kinds == "count").any()),
+            kinds={kind: names[audit.kinds == kind].tolist() for kind in pd.unique(audit.kinds)},
+            replicates=replicates,
+            left_out=data.left_out
+            | {why: names[at].tolist() for why, at in audit.left_out.items()},
+            notes=[*data.notes, *audit.notes],
         )
 
     def as_dict(self) -> dict[str, Any]:
@@ -93,6 +111,8 @@ class Inspection:
             lines.append(f"Their second names: {listed(self.first_aliases)}.")
         if self.raw_counts:
             lines.append("The values are raw counts.")
+        lines.append(f"The kinds of the columns (see {parameter('kinds')}):")
+        lines += [f"  {kind} ({len(own):,}): {listed(own, 4)}" for kind, own in self.kinds.items()]
         if self.replicates:
             subjects = f"{self.replicates.n_subjects:,} subjects"
             lines.append(f"The samples may be replicates of {subjects}: {self.replicates.options}")

@@ -9,27 +9,21 @@ import pandas as pd
 
 from featsieve.cells.cell_typing import CellTyping
 from featsieve.cells.expression import Expression
-from featsieve.checks.counts import behaves_as_counts
 from featsieve.data.conversion import as_table
+from featsieve.data.dataset import Dataset
 from featsieve.data.labels import narrowed, tidied
-from featsieve.data.lists import Catalogue
 from featsieve.data.names import distinguished
 from featsieve.data.spellings import NO_LABEL, as_text, texts
 from featsieve.engine.tables import rows_of
-from featsieve.evaluation.evaluate import evaluate
-from featsieve.preprocessing.normalisation import (
-    Normalize,
-    holds_counts,
-    normalised,
-    reads_own_assay,
-)
+from featsieve.evaluation.evaluate import evaluation_of
+from featsieve.preprocessing.depth import Normalize
+from featsieve.preprocessing.kinds import Kinds
 from featsieve.report.tables import flattened, lists_as_text
 from featsieve.selectors.arguments import Seed
 from featsieve.selectors.description import describe_panel
 from featsieve.selectors.sieve import Sieve
-from featsieve.study.design import MinDetection, PanelDesign
+from featsieve.study.selection import chosen_panel, set_up
 from featsieve.tasks.hierarchy import Hierarchy, finest_level, with_undivided_classes
-from featsieve.tasks.registry import target_of
 
 NOT_SCANPYS_GROUPS = (
     "`groups` is the column of obs that names each cell's donor, and not, as in scanpy, a list of "
@@ -47,8 +41,9 @@ def select_markers(
     key_added: str = "featsieve",
     groups: str | None = None,
     covariates: str | Sequence[str] | None = None,
-    normalize: Normalize | Literal["auto"] = "auto",
-    min_detection: MinDetection = "auto",
+    kinds: Kinds = None,
+    normalize: Normalize = "auto",
+    min_detection: float | Literal["auto"] | None = "auto",
     max_share: float | None = None,
     folds: int | None = None,
     random_state: Seed = 0,
@@ -80,8 +75,8 @@ def select_markers(
         The column of `obs` that names each cell's donor. No split has a donor on both sides.
     covariates : str or list of str, optional
         Columns of `obs` with influences such as batch.
-    normalize : "auto", "library", "panel", sequence of str or None, default="auto"
-        As for `PanelModel`. "auto" is "panel" if the values are raw counts.
+    kinds, normalize : optional
+        As for `run_study`.
     min_detection, max_share : float, optional
         As for `ExpressionLimits`. "auto" applies only if the values behave as single cells do.
     folds : int, optional
@@ -98,43 +93,51 @@ def select_markers(
     raw, ids = as_table(matrix), _distinct(var.index)
     raw = raw if len(rows) == raw.shape[0] else rows_of(raw, rows)
     symbols = _symbols(var, gene_symbols)
-    if isinstance(normalize, str) and normalize == "auto":
-        normalize = "panel" if holds_counts(raw) or behaves_as_counts(raw) else None
-    catalogue = Catalogue(ids, symbols, var.set_axis(ids))
-    if isinstance(normalize, list | tuple):
-        normalize = catalogue.find("normalize", normalize)
-    table = normalised(raw, normalize, ids)
-
-    sieve = Sieve(n_features_to_select, random_state=random_state, **settings)
-    target = target_of(labels, sieve.declared_task(), len(rows))
-    design = PanelDesign.of(raw, target, catalogue, hierarchy, min_detection, max_share)
     given = {"groups": groups, "covariates": covariates}
-    known: dict[str, Any] = {
-        name: _obs(adata, keys).iloc[rows] for name, keys in given.items() if keys is not None
+    known = {
+        name: _obs(adata, keys).iloc[rows].reset_index(drop=True)
+        for name, keys in given.items()
+        if keys is not None
     }
-    sieve = design.applied(sieve).fit(table, labels, **known)
+    aliases = None if gene_symbols is None else symbols
+    cells = texts(adata.obs_names[rows])
+    data = Dataset(
+        raw,
+        ids,
+        np.array(cells, object),
+        labels,
+        aliases=aliases,
+        var=var.set_axis(ids),
+        places=cells,
+    )
+    settings.setdefault("hierarchy", hierarchy)
+    sieve = Sieve(n_features_to_select, **settings)
+    setup = set_up(
+        data,
+        selector=sieve,
+        kinds=kinds,
+        normalize=normalize,
+        min_detection=min_detection,
+        max_share=max_share,
+        folds=folds,
+        random_state=random_state,
+        **known,
+    )
+    training = setup.training_set()
+    sieve = chosen_panel(setup, training, n_jobs=None, verbose=False)
     for sentence in sieve.unmet_:
         warnings.warn(sentence, stacklevel=2)
 
     panel = sieve.panel()
-    found = {
+    found: dict[str, Any] = {
         "panel": symbols[panel],
-        "table": flattened(describe_panel(sieve, table, labels, feature_names=symbols)),
+        "table": flattened(describe_panel(sieve, training.table, labels, feature_names=symbols)),
     }
-    if (classes := target.as_classes()) is not None:
-        typing = CellTyping.of(Expression.of(table, classes, panel, symbols))
+    if (classes := setup.samples.target.as_classes()) is not None:
+        typing = CellTyping.of(Expression.of(training.table, classes, panel, symbols))
         if folds is not None:
-            runs: dict[str, Any] = {
-                "cv": folds,
-                "normalize": normalize,
-                "random_state": random_state,
-                "n_jobs": 1,
-            }
-            tested = evaluate(
-                sieve, raw, labels, ks=[], baselines=(), independent=True, **runs, **known
-            )
-            counts = raw if reads_own_assay(normalize) else None
-            typing = typing.tested(tested, classes, sieve.hierarchy, table, counts)
+            tested = evaluation_of(setup, ks=[], cv=folds, baselines=(), n_jobs=1)
+            typing = typing.tested(tested, training, sieve.hierarchy)
         found["table"] = found["table"].join(typing.expression.by_gene())
         found |= _about_types(typing) | _as_ranked_genes(typing.expression, panel, var.index)
     elif folds is not None:
@@ -148,7 +151,7 @@ def select_markers(
     params = {"groupby": column, "layer": layer, "gene_symbols": gene_symbols, **given}
     params |= {"task": sieve.task_, "method": "featsieve", "reference": "rest"}
     found["params"] = {name: str(value) for name, value in params.items() if value is not None}
-    found["params"] |= {"normalized": normalize is not None, "use_raw": layer == "raw"}
+    found["params"] |= {"normalized": setup.audit.normalize is not None, "use_raw": layer == "raw"}
     adata.uns[key_added] = found
 
 

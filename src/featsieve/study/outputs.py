@@ -1,15 +1,19 @@
 """Where results are written, and what they must not replace."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
+from featsieve.data.columns import file_named
+from featsieve.data.dataset import Dataset
 from featsieve.data.files import STANDARD_INPUT
 from featsieve.model.storage.staging import check_destination, staged
 from featsieve.report.tables import check_table_name, write_csv
 
 PANEL_FILE = "panel.csv"
+COLUMNS_FILE = "columns.csv"
 RANKING_FILE = "ranking.csv"
 SCORES_FILE = "scores.csv"
 REPORT_FILE = "report.html"
@@ -29,16 +33,17 @@ EVIDENCE_FILES = (
     COMPARISONS_FILE,
     MEASURES_FILE,
     PREDICTIONS_FILE,
+    COHORTS_FILE,
     METHODS_FILE,
     REPORT_FILE,
 )
 STUDY_FILES = (
     PANEL_FILE,
     RANKING_FILE,
+    COLUMNS_FILE,
     *EVIDENCE_FILES,
     COEFFICIENTS_FILE,
     BASELINE_FILE,
-    COHORTS_FILE,
     TYPES_FILE,
     CONDITIONS_FILE,
     MODEL_FILE,
@@ -46,6 +51,21 @@ STUDY_FILES = (
 VALIDATION_FILES = (*EVIDENCE_FILES, SHIFT_FILE)
 
 Files = Path | Sequence[Path] | None
+
+
+class Sources(NamedTuple):
+    files: list[str]  # the names of those with the measurements
+    paths: list[Path]  # all that were read
+
+    @classmethod
+    def of(cls, data: Dataset, *settings: Mapping[str, Any]) -> Self:
+        """The data, and any lists that its options or the settings name."""
+        given = [value for each in (data.options, *settings) for value in each.values()]
+        given += [entry for value in given if isinstance(value, list | tuple) for entry in value]
+        return cls(
+            ["standard input" if path == STANDARD_INPUT else path.name for path in data.paths],
+            [*data.paths, *(path.absolute() for path in map(file_named, given) if path)],
+        )
 
 
 def check_folder(

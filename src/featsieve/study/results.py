@@ -11,13 +11,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from featsieve.evaluation.findings import Findings
+from featsieve.data.samples import Samples
 from featsieve.evaluation.summary import Evaluation
-from featsieve.evaluation.validation import ValidationFindings
+from featsieve.evaluation.verdict import Verdict
 from featsieve.model.panel_model import PanelModel
 from featsieve.model.storage.staging import staged
-from featsieve.report.tables import write_csv
+from featsieve.report.tables import rounded, write_csv
 from featsieve.study import outputs
+from featsieve.study.outputs import Sources
 
 FRAME = (
     '<iframe title="featsieve report" sandbox="allow-scripts allow-downloads" srcdoc="{page}" '
@@ -25,26 +26,28 @@ FRAME = (
 )
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Results(ABC):
-    findings: Findings | ValidationFindings
+    model: PanelModel
+    evaluation: Evaluation
+    judgement: Verdict
+    samples: Samples  # as the user described them
     sample_ids: np.ndarray
     y: pd.Series | pd.DataFrame | None
     notes: list[str]
-    files: list[str]  # the names of those with the measurements
-    sources: list[Path]  # all that were read
-
-    @property
-    def model(self) -> PanelModel:
-        return self.findings.model
-
-    @property
-    def evaluation(self) -> Evaluation:
-        return self.findings.evaluation
+    sources: Sources
 
     @property
     def verdict(self) -> str:
-        return str(self.findings.verdict)
+        return str(self.judgement)
+
+    @property
+    def cohorts(self) -> pd.DataFrame | None:
+        return self.evaluation.cohorts
+
+    @property
+    def composition(self) -> dict[str, float]:
+        return self.samples.target.composition(self.samples.target_names)
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -95,12 +98,13 @@ class Results(ABC):
         self, folder: Path, names: tuple[str, ...], tables: dict[str, pd.DataFrame | None]
     ) -> Iterator[Path]:
         """A scratch folder that holds the evidence and these tables, and then moves to `folder`."""
-        predictions = None if self.y is None else self.predictions.reset_index()
+        predictions = None if self.y is None else rounded(self.predictions).reset_index()
         shared = {
             outputs.SCORES_FILE: self.scores.round(4),
             outputs.COMPARISONS_FILE: self.comparisons.round(4),
             outputs.MEASURES_FILE: self.measures,
             outputs.PREDICTIONS_FILE: predictions,
+            outputs.COHORTS_FILE: self.cohorts,
         }
         with staged(folder) as scratch:
             for name, table in (shared | tables).items():

@@ -1,62 +1,63 @@
-"""A panel alone, without the evidence for it."""
+"""A panel alone, without the evidence for it: the first steps of every study."""
 
 from typing import Any
 
 import pandas as pd
 
-from featsieve.data.conversion import as_table
-from featsieve.data.dataset import Dataset
+from featsieve.evaluation.contenders import with_defaults
+from featsieve.evaluation.setup import Setup
 from featsieve.messages import parameter
-from featsieve.preprocessing.normalisation import normalised
-from featsieve.selectors.fitting import select
+from featsieve.model.training_set import TrainingSet
+from featsieve.selectors.named import Method
 from featsieve.selectors.selector import RankingSelector
-from featsieve.study.inputs import Inputs
-from featsieve.study.methods import selector_for, set_up, suited_to
+from featsieve.selectors.sieve import Sieve
 from featsieve.study.notes import tell
-from featsieve.study.plan import Plan
 
 
-def select_panel(
-    data: Dataset,
-    *,
-    n_features_to_select: int | None,
-    selector: Any,
-    n_jobs: int | None,
-    random_state: int,
-    verbose: bool,
-    **settings: Any,
-) -> pd.DataFrame:
+def set_up(data: Any, y: Any = None, *, selector: Any, **settings: Any) -> Setup:
+    """With the settings of `run_study`, and its defaults."""
+    if selector is None or isinstance(selector, str):
+        selector = Method(selector or "sieve")
+    settings.setdefault("min_detection", "auto")
+    setup = Setup.of([selector], data, y, **settings)
+    tell(*setup.notes)
+    return setup
+
+
+def chosen_panel(
+    setup: Setup, training: TrainingSet, *, n_jobs: int | None, verbose: bool
+) -> RankingSelector:
+    """The fitted selector. Workers and progress bars are no part of it, as it may be saved."""
+    selector = setup.model.selector
+    if isinstance(selector, Sieve) and n_jobs == -1:
+        n_jobs = None  # its folds are done before a pool of workers would have started
+    fitted = training.select(with_defaults(selector, n_jobs=n_jobs, verbose=verbose))
+    quiet = {"n_jobs": None, "verbose": False}
+    fitted.set_params(**{name: quiet[name] for name in quiet.keys() & fitted.get_params()})
+    if best := getattr(fitted, "best_params_", None):
+        tell("Chose " + ", ".join(f"{name}={value}" for name, value in best.items()) + ".")
+    if fitted.requested_size() is None:
+        size = fitted.n_features_to_select_
+        tell(f"Chose a panel of {size} (see {parameter('n_features_to_select')}).")
+    return fitted
+
+
+def select_panel(data: Any, *, n_jobs: int | None, verbose: bool, **settings: Any) -> pd.DataFrame:
     """The head of the ranking that `run_study` gives for the same parameters."""
-    plan = Plan(**settings)
-    inputs = Inputs.of(suited_to(selector, data), plan)
-    selector = selector_for(inputs, selector, n_features_to_select)
-    tell(*inputs.notes)
-
-    selector = set_up(selector, inputs, n_jobs=n_jobs, seed=random_state, verbose=verbose)
-    names = inputs.data.feature_names
-    table = normalised(as_table(inputs.data.X), inputs.normalize, names)
-    fitted = select(inputs.cohort, selector, table, names, random_state)
-    tell_choices(fitted)
-    tell(*getattr(fitted, "unmet_", ()))
-    return ranking(fitted).head(len(fitted.panel())).join(inputs.data.feature_facts, on="feature")
+    setup = set_up(data, **settings)
+    fitted = chosen_panel(setup, setup.training_set(), n_jobs=n_jobs, verbose=verbose)
+    tell(*getattr(fitted, "unmet_", ()), *getattr(fitted, "notes_", ()))
+    return ranking(setup, fitted).head(len(fitted.panel()))
 
 
-def ranking(selector: RankingSelector) -> pd.DataFrame:
-    largest = len(selector.panel_widths())
-    columns = selector.panel(largest)
-    return pd.DataFrame(
+def ranking(setup: Setup, selector: RankingSelector) -> pd.DataFrame:
+    columns = selector.panel(len(selector.panel_widths()))
+    columns = columns[setup.audit.kinds[columns] != "unused"]
+    table = pd.DataFrame(
         {
             "rank": selector.panel_ranks()[columns],
-            "feature": selector.panel_names(largest),
+            "feature": setup.data.feature_names[columns],
             "score": [float(f"{score:.4g}") for score in selector.scores_[columns]],
         }
     )
-
-
-def tell_choices(selector: RankingSelector) -> None:
-    """What a fitted selector chose for itself."""
-    if chosen := getattr(selector, "best_params_", None):
-        tell("Chose " + ", ".join(f"{name}={value}" for name, value in chosen.items()) + ".")
-    if selector.requested_size() is None:
-        size = selector.n_features_to_select_
-        tell(f"Chose a panel of {size} (see {parameter('n_features_to_select')}).")
+    return table.join(setup.data.feature_facts, on="feature")

@@ -2,43 +2,44 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from numbers import Integral
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from featsieve.cells.cell_typing import CellTyping
-from featsieve.checks.alignment import refuse_misaligned
-from featsieve.data.conversion import as_table
 from featsieve.data.dataset import Dataset
-from featsieve.evaluation.findings import Findings
+from featsieve.evaluation.contenders import resized
+from featsieve.evaluation.evaluate import evaluation_of
+from featsieve.evaluation.verdict import Verdict
 from featsieve.messages import counted, listed
 from featsieve.model.disclosure import coefficient_table
-from featsieve.model.panel_model import PanelModel
-from featsieve.model.storage.forms import NotSavableError
+from featsieve.model.storage.records import NotSavableError
 from featsieve.model.storage.saved import save
-from featsieve.preprocessing.normalisation import Normalize
+from featsieve.preprocessing.depth import Normalize
+from featsieve.preprocessing.kinds import Kinds
 from featsieve.report.methods import study_methods
 from featsieve.report.tables import flattened, lists_as_text
-from featsieve.selectors.arguments import Seed, seed_from
-from featsieve.selectors.selector import RankingSelector
+from featsieve.selectors.arguments import Seed
+from featsieve.selectors.stability import StabilitySelector
 from featsieve.study import outputs
-from featsieve.study.datasets import as_dataset, file_names, sources_of
-from featsieve.study.inputs import Inputs, column_names
-from featsieve.study.methods import declared_task, selector_for, set_up, suited_to
+from featsieve.study.defaults import RESAMPLES, check_resamples
 from featsieve.study.notes import tell
-from featsieve.study.plan import RESAMPLES, Plan, check_resamples
+from featsieve.study.outputs import Sources
+from featsieve.study.portrait import Portrait, panel_table, stability_of
 from featsieve.study.repeat import code_of_study
 from featsieve.study.results import Results
-from featsieve.study.selection import ranking, tell_choices
+from featsieve.study.selection import chosen_panel, ranking, set_up
 from featsieve.study.validation import Validation, validate
-from featsieve.tasks.classification import Prevalence
+from featsieve.tasks.calls import Prevalence
+
+IMPLIED = ("data", "n_features_to_select")  # in the code that repeats a study
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Study(Results):
     """What `run_study` found. In Jupyter it shows its report.
 
@@ -49,6 +50,8 @@ class Study(Results):
     ranking : DataFrame
         Every feature's rank and score. Both tables end with its `alias` and `assay`, if the data
         has second names or several assays.
+    columns : DataFrame
+        The `kind` that each column was taken for, and why. `kinds` overrules it.
     scores : DataFrame
         Held-out scores with 95% intervals, for each panel size and baseline.
     comparisons, measures : DataFrame
@@ -82,27 +85,18 @@ class Study(Results):
         Python code that repeats the study.
     """
 
-    findings: Findings
+    panel: pd.DataFrame
+    ranking: pd.DataFrame
+    columns: pd.DataFrame
+    stability: StabilitySelector | None
+    portrait: Portrait
+    typing: CellTyping | None
     code: str
     seed: int
-    feature_facts: pd.DataFrame
-    typing: CellTyping | None
-
-    @property
-    def panel(self) -> pd.DataFrame:
-        return self.findings.panel
-
-    @property
-    def ranking(self) -> pd.DataFrame:
-        return ranking(self.model.selector_).join(self.feature_facts, on="feature")
 
     @property
     def coefficients(self) -> pd.DataFrame | None:
         return coefficient_table(self.model)
-
-    @property
-    def cohorts(self) -> pd.DataFrame | None:
-        return self.findings.cohorts
 
     @property
     def types(self) -> pd.DataFrame | None:
@@ -118,7 +112,19 @@ class Study(Results):
 
     @property
     def methods(self) -> str:
-        return study_methods(self.findings)
+        return study_methods(self)
+
+    @property
+    def sizes(self) -> pd.DataFrame:
+        """Each size that was tried, with its score and the features that it `adds` to the last."""
+        selector, rows = self.model.selector_, self.judgement.tried
+        if not selector.ranks_every_feature():
+            whole = pd.Series([self.panel["feature"].tolist()], rows.index)
+            return rows.assign(k=len(self.panel), adds=whole)
+        rows = rows[~rows["auto_k"]].sort_values("k")
+        names = selector.panel_names(rows["k"].max())
+        ends = selector.panel_widths()[rows["k"] - 1]
+        return rows.assign(adds=[part.tolist() for part in np.split(names, ends[:-1])])
 
     def validate(self, data: Any, y: Any = None, **options: Any) -> Validation:
         """Score the model, as it is, on a new cohort. The options are those of `validate`."""
@@ -130,14 +136,14 @@ class Study(Results):
         Earlier results are replaced only with `force`, and the study's own inputs never. A model
         with a scikit-learn `estimator` cannot be saved, and is left out with a warning.
         """
-        outputs.check_folder(Path(folder), force=force, inputs=self.sources)
+        outputs.check_folder(Path(folder), force=force, inputs=self.sources.paths)
         decoder = getattr(self.model.predictor_, "decoder", None)
         tables = {
             outputs.PANEL_FILE: flattened(self.panel).round(4),
             outputs.RANKING_FILE: self.ranking,
+            outputs.COLUMNS_FILE: self.columns,
             outputs.COEFFICIENTS_FILE: self.coefficients,
             outputs.BASELINE_FILE: None if decoder is None else decoder.baseline_table(),
-            outputs.COHORTS_FILE: self.cohorts,
             outputs.TYPES_FILE: None if self.types is None else lists_as_text(self.types).round(4),
             outputs.CONDITIONS_FILE: None if self.conditions is None else self.conditions.round(4),
         }
@@ -151,21 +157,14 @@ class Study(Results):
             warnings.warn(f"The study is written without its model. {error}", stacklevel=3)
 
     def _render(self) -> str:
-        from featsieve.report.page import render_report  # matplotlib takes a while to import
+        from featsieve.report.page import render_study  # matplotlib takes a while to import
 
-        return render_report(
-            self.findings,
-            notes=self.notes,
-            command=self.code,
-            seed=self.seed,
-            files=self.files,
-            typing=self.typing,
-        )
+        return render_study(self)
 
     def __repr__(self) -> str:
         features = self.panel["feature"]
         title = f"A panel of {counted(len(features), 'feature')}: {listed(features, 20)}."
-        return "\n".join([title, *self.findings.verdict.paragraphs()])
+        return "\n".join([title, *self.judgement.paragraphs()])
 
 
 def run_study(
@@ -179,6 +178,9 @@ def run_study(
     prevalence: Prevalence | None = None,
     sensitivity: float | None = None,
     specificity: float | None = None,
+    at_time: float | None = None,
+    event: int | None = None,
+    scoring: Any = None,
     task: str | None = None,
     groups: Any = None,
     group_pattern: str | None = None,
@@ -189,8 +191,10 @@ def run_study(
     sample_weight: Any = None,
     time: Any = None,
     cohort: Any = None,
+    harmonize: bool = False,
     folds: int | None = None,
-    normalize: Normalize | Literal["auto"] = "auto",
+    kinds: Kinds = None,
+    normalize: Normalize = "auto",
     min_detection: float | Literal["auto"] | None = "auto",
     max_share: float | None = None,
     resamples: int = RESAMPLES,
@@ -202,19 +206,24 @@ def run_study(
 
     Parameters
     ----------
-    data : Dataset, or array, sparse matrix or data frame of shape (n_samples, n_features)
+    data : Dataset, AnnData, or array, sparse matrix or data frame of shape (n_samples, n_features)
         A data frame's index names the samples.
     y : array of shape (n_samples,) or (n_samples, n_outputs), optional
-        By default the labels of the `Dataset`.
+        By default the labels of the `Dataset`. For an AnnData, the name of a column of `obs`.
     n_features_to_select : int or "auto", optional
         By default the selector's own size, which for a named method is automatic.
     selector : selector or str, default="sieve"
         Any selector, or one of "sieve", "anova", "lasso", "sce", "sce-cv", "l21-2" and "l21".
-    estimator : {"linear", "network"} or scikit-learn estimator, optional
+    estimator : {"linear", "trees", "network"} or scikit-learn estimator, optional
         The predictor, of the scores and of the model alike. As for `PanelModel`.
     positive, prevalence, sensitivity, specificity : optional
         The class of the cases, their share where the model will be used, and a rate that sets the
         threshold. As for `PanelModel`.
+    at_time, event : optional
+        For survival, the horizon of the predicted risk, and the event of interest among competing
+        ones. As for `PanelModel`.
+    scoring : str or scorer, optional
+        The score that heads the report, as for `evaluate`. The task's own are given beside it.
     task : str, optional
         As for `Sieve`. By default the selector's, or inferred from the labels.
     groups : str or array of shape (n_samples,), optional
@@ -236,6 +245,10 @@ def run_study(
         Times or dates. Scores are then of later samples than were trained on.
     cohort : str or array of shape (n_samples,), optional
         Each sample's site or study. Each is held out in turn, in place of random folds.
+    harmonize : bool, default=False
+        Standardise each feature within each cohort, as for `PanelModel`.
+    kinds : dict, optional
+        What columns are, by name or pattern, as for `PanelModel`. `Study.columns` has the guesses.
     folds : int, optional
         By default 5, or fewer for small classes or few groups.
     normalize : "auto", "library", "panel", sequence of str, dict or None, default="auto"
@@ -264,88 +277,49 @@ def run_study(
     >>> len(study.panel), len(study.predictions)
     (3, 178)
     """
+    settings = locals().copy()
     check_resamples(resamples)
-    refuse_misaligned(
-        X=data,
-        y=y,
-        groups=groups,
-        covariates=covariates,
-        sample_weight=sample_weight,
-        time=time,
-        cohort=cohort,
+    for name in ("scoring", "resamples", "n_jobs", "verbose"):
+        del settings[name]
+    setup = set_up(**settings)
+    training = setup.training_set()
+    fitted = chosen_panel(setup, training, n_jobs=n_jobs, verbose=verbose)
+    tell(f"The panel, which is now being tested: {listed(fitted.panel_names(), 20)}.")
+
+    model = setup.model.learn(training, fitted)
+    runs: dict[str, Any] = {"n_jobs": n_jobs, "verbose": verbose}
+    evaluation = evaluation_of(
+        setup, cv=folds, scoring=scoring, own_scores_too=True, chosen=fitted, **runs
     )
-    dataset = as_dataset(data, y)
-    seed = int(random_state) if isinstance(random_state, Integral) else seed_from(random_state)
-    plan = Plan(
-        task=task or declared_task(selector),
-        groups=groups,
-        group_pattern=group_pattern,
-        independent=independent,
-        keep=keep,
-        covariates=column_names(covariates, dataset.X.shape[0]) or covariates,
-        sample_weight=sample_weight,
-        time=time,
-        cohort=cohort,
-        folds=folds,
-        normalize=normalize,
-        min_detection=min_detection,
-        max_share=max_share,
-        estimator=estimator,
-        use_covariates=use_covariates,
-        positive=positive,
-        prevalence=prevalence,
-        sensitivity=sensitivity,
-        specificity=specificity,
+    model.ready_to_serve(training, evaluation.score_of_model, setup.data.layout)
+    stability = stability_of(fitted, training, resamples, **runs)
+    typing = CellTyping.of_study(setup, training, fitted, evaluation)
+    judgement = Verdict(
+        evaluation,
+        stability and stability.stability_,
+        typing.alerts() if typing else (),
+        [*getattr(fitted, "unmet_", ()), *getattr(fitted, "notes_", ())],
     )
-    inputs = Inputs.of(suited_to(selector, dataset), plan)
-    selector = selector_for(inputs, selector, n_features_to_select)
-    tell(*inputs.notes)
 
-    ready = set_up(selector, inputs, n_jobs=n_jobs, seed=seed, verbose=verbose)
-    model = PanelModel(ready, normalize=inputs.normalize, random_state=seed, **plan.predictor)
-    X, names = inputs.data.X, inputs.data.feature_names
-    findings = Findings.of(
-        model,
-        X,
-        inputs.y,
-        names,
-        inputs.cv,
-        resamples,
-        n_jobs,
-        keep=inputs.keep,
-        cohort=inputs.sites,
-        announce=_tell_panel,
-        **inputs.known,
+    as_asked = resized(selector, setup.samples.task, n_features_to_select)
+    arguments = {"y": y if isinstance(data, Dataset) else None, "selector": as_asked}
+    arguments |= {name: settings[name] for name in settings if name not in (*arguments, *IMPLIED)}
+    arguments |= {"scoring": scoring, "resamples": resamples, "random_state": setup.seed}
+    return Study(
+        model=model,
+        evaluation=evaluation,
+        judgement=judgement,
+        samples=setup.given,
+        sample_ids=setup.data.sample_ids,
+        y=setup.data.y if setup.samples.target.supervised else None,
+        notes=setup.notes,
+        sources=Sources.of(setup.data, as_asked.get_params()),
+        panel=panel_table(setup, training, fitted, stability, typing),
+        ranking=ranking(setup, fitted),
+        columns=setup.audit.columns_table(setup.data.feature_names, setup.data.assays),
+        stability=stability,
+        portrait=Portrait.of(training, fitted, evaluation.held_out[0]),
+        typing=typing,
+        code=code_of_study(setup.data, run_study, arguments),
+        seed=setup.seed,
     )
-    findings.evaluation.caveats += [*inputs.found, *getattr(model.selector_, "unmet_", ())]
-    typing = None
-    if inputs.design.describes_types(ready):
-        typing = CellTyping.of_study(findings, as_table(X), names)
-    if typing is not None:
-        findings.evaluation.alerts += typing.alerts()
-        findings = replace(findings, panel=findings.panel.join(typing.expression.by_gene()))
-    model.layer_ = dataset.options.get("layer")
-    _forget_how_they_ran(ready, model.selector_)
-
-    arguments = {"y": y} if isinstance(data, Dataset) else {}
-    arguments |= {"selector": selector, **vars(plan)}
-    arguments |= {"resamples": resamples, "random_state": seed}
-    code = code_of_study(dataset, run_study, arguments)
-    sources = sources_of(dataset, selector.get_params())
-    origin = dataset.sample_ids, inputs.y, inputs.notes, file_names(dataset), sources
-    facts = inputs.data.feature_facts
-    findings = replace(findings, panel=findings.panel.join(facts, on="feature"))
-    return Study(findings, *origin, code, seed, facts, typing)
-
-
-def _tell_panel(selector: RankingSelector) -> None:
-    tell_choices(selector)
-    tell(f"The panel, which is now being tested: {listed(selector.panel_names(), 20)}.")
-
-
-def _forget_how_they_ran(*selectors: Any) -> None:
-    """Workers and progress bars are no part of a result, and would be saved with it."""
-    quiet = {"n_jobs": None, "verbose": False}
-    for selector in selectors:
-        settings = quiet.keys() & selector.get_params()
-        selector.set_params(**{name: quiet[name] for name in settings})

@@ -8,45 +8,43 @@ from typing import Any
 
 import pandas as pd
 
-from featsieve.checks.alignment import refuse_misaligned
-from featsieve.evaluation.validation import ValidationFindings
-from featsieve.messages import counted
+from featsieve.evaluation.evaluate import evaluation_of
+from featsieve.evaluation.verdict import Verdict
+from featsieve.messages import counted, parameter
 from featsieve.model.panel_model import PanelModel
 from featsieve.report.methods import validation_methods
 from featsieve.study import outputs
-from featsieve.study.datasets import as_dataset, file_names, sources_of
-from featsieve.study.evaluation import evaluate_inputs, inputs_for_model
-from featsieve.study.plan import Plan
+from featsieve.study.outputs import Sources
 from featsieve.study.results import Results
-from featsieve.study.saved_model import scale_checked
+from featsieve.study.saved_model import frozen_setup
+
+ABOUT_SAMPLES = ("groups", "group_pattern", "independent", "covariates", "time", "cohort", "event")
+RECENTRED = "The cohort was first re-centred, so this does not test the model on single samples."
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Validation(Results):
     """What `validate` found. In Jupyter it shows its report.
 
     Attributes
     ----------
-    scores, measures, comparisons, predictions, methods, verdict, evaluation, notes, model
+    scores, measures, comparisons, predictions, cohorts, methods, verdict, evaluation, notes, model
         As for a `Study`, but of the frozen model at its frozen threshold, on the new samples.
     shift : DataFrame
         Each feature's mean and standard deviation in the training cohort and in this one, the
         `shift` in training standard deviations, and the share of samples that it was `measured` in.
     """
 
-    findings: ValidationFindings
-
-    @property
-    def shift(self) -> pd.DataFrame:
-        return self.findings.shift
+    shift: pd.DataFrame
+    recentred: bool
 
     @property
     def methods(self) -> str:
-        return validation_methods(self.findings)
+        return validation_methods(self)
 
     def write(self, folder: str | PathLike[str], *, force: bool = False) -> None:
         """Write the report and its tables: all of them, or none. Only `force` replaces any."""
-        outputs.check_validation_folder(Path(folder), force=force, inputs=self.sources)
+        outputs.check_validation_folder(Path(folder), force=force, inputs=self.sources.paths)
         with self._written(
             Path(folder), outputs.VALIDATION_FILES, {outputs.SHIFT_FILE: self.shift}
         ):
@@ -55,11 +53,11 @@ class Validation(Results):
     def _render(self) -> str:
         from featsieve.report.page import render_validation  # matplotlib takes a while to import
 
-        return render_validation(self.findings, notes=self.notes, files=self.files)
+        return render_validation(self)
 
     def __repr__(self) -> str:
         title = f"A validation on {counted(len(self.sample_ids), 'sample')}."
-        return "\n".join([title, *self.findings.verdict.paragraphs()])
+        return "\n".join([title, *self.judgement.paragraphs()])
 
 
 def validate(
@@ -91,47 +89,33 @@ def validate(
     n_jobs, random_state
         For the baselines.
     **settings
-        `groups`, `group_pattern`, `independent`, `covariates` and the like, as for `run_study`.
+        `groups`, `group_pattern`, `independent`, `covariates`, `time`, `cohort` and `event`, as for
+        `run_study`. Its other settings apply only to the baselines.
 
     Returns
     -------
     Validation
     """
-    model.check_can_predict()
-    plan = Plan(**settings)
-    refuse_misaligned(X=data, y=y, groups=plan.groups, covariates=plan.covariates)
-    dataset = as_dataset(data, y)
-    inputs = inputs_for_model(dataset, plan, model)
-    X, names, cohort = inputs.data.X, inputs.data.feature_names, inputs.cohort
-    checked = scale_checked(model, inputs.data, any_scale=any_scale, recentre=recentre)
-    evaluation = evaluate_inputs(
-        {"model": checked},
-        inputs,
-        plan,
-        baselines=baselines,
-        n_jobs=n_jobs,
-        random_state=random_state,
+    usual = {"task": model.task_, "normalize": "auto", "min_detection": "auto"}
+    for name, value in settings.items():
+        is_set = value is not None and value is not False and str(value) != usual.get(name)
+        if is_set and name not in ABOUT_SAMPLES and not baselines:
+            raise ValueError(f"{parameter(name)} applies only to {parameter('baselines')}.")
+    folds = settings.get("folds")
+    setup, problem = frozen_setup(
+        {"model": model}, data, y, any_scale, recentre, random_state=random_state, **settings
     )
-    evaluation.caveats += inputs.found
-    if problem := checked.scale_problem(X, names):
-        evaluation.caveats.append(problem)
-    if recentre:
-        evaluation.caveats.append(
-            "The cohort was first re-centred, so this does not test the model on single samples."
-        )
-    findings = ValidationFindings(
-        model,
-        evaluation,
-        model.shift_table(X, names),
-        cohort.target.composition(evaluation.forecasts.target_names),
-        cohort.n_subjects(),
-        recentre,
-    )
+    evaluation = evaluation_of(setup, cv=folds, baselines=baselines, n_jobs=n_jobs)
+    caveats = list(filter(None, [problem, RECENTRED * recentre]))
     return Validation(
-        findings,
-        dataset.sample_ids,
-        inputs.y,
-        inputs.notes,
-        file_names(dataset),
-        sources_of(dataset),
+        model=model,
+        evaluation=evaluation,
+        judgement=Verdict(evaluation, further_caveats=caveats),
+        samples=setup.given,
+        sample_ids=setup.data.sample_ids,
+        y=setup.data.y,
+        notes=setup.notes,
+        sources=Sources.of(setup.data),
+        shift=model.shift_table(setup.table, setup.names),
+        recentred=recentre,
     )

@@ -14,7 +14,7 @@ from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Table, is_sparse, read
 from featsieve.preprocessing.standardiser import Standardiser
-from featsieve.selectors.fitting import _fit
+from featsieve.selectors.fitting import fit_copy
 from featsieve.tasks.class_scores import class_scores
 from featsieve.tasks.survival import Survival
 from featsieve.tasks.target import Target
@@ -41,11 +41,13 @@ class UserEstimator:
         model = cls(None, True, levels_of(table), names, target.of_rows(np.arange(0)))
         if _prepares_its_inputs(estimator):
             with suppress(TypeError, ValueError):  # it may still refuse categories
-                model = replace(model, estimator=_fit(samples, estimator, model.given(table), seed))
+                model = replace(
+                    model, estimator=fit_copy(samples, estimator, model.given(table), seed)
+                )
         if model.estimator is None:
             # Step by step, so that the estimator need not ask a pipeline of ours for metadata.
             scaler = Standardiser().fit(table)
-            fitted = _fit(samples, estimator, scaler.transform(table), seed)
+            fitted = fit_copy(samples, estimator, scaler.transform(table), seed)
             model = replace(model, estimator=make_pipeline(scaler, fitted), is_raw=False)
         if isinstance(target, Survival):  # a risk score has no unit
             return replace(model, factor=1 / (model.outputs(table).std() or 1))

@@ -1,31 +1,30 @@
 """The saved-model file: a zip of NumPy arrays and one JSON manifest. Nothing is pickled."""
 
 import json
-import zlib
 from collections.abc import Mapping
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import ZipFile
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from featsieve.model.storage import format_1
-from featsieve.model.storage.forms import Field, Fields, MalformedError, NotSavableError
-from featsieve.model.storage.schema import MODEL
+from featsieve.model.storage import format_1, format_2
+from featsieve.model.storage.fields import require
+from featsieve.model.storage.records import MalformedError, NotSavableError
+from featsieve.model.storage.schema import MODEL, schema
 from featsieve.model.storage.staging import staged
 
 FORMAT = "featsieve-model"
-FORMAT_VERSION = 2
-DAMAGE = (AttributeError, BadZipFile, EOFError, LookupError, TypeError, ValueError, zlib.error)
+FORMAT_VERSION = 3
 
 
 def save(model: Any, path: str | PathLike[str]) -> None:
     """Write a fitted featsieve estimator to a file, which is replaced whole or not at all."""
     check_is_fitted(model)
-    document, path = MODEL.write(model), Path(path)
+    document, path = schema().write(model), Path(path)
     try:
         model_of(document)
     except MalformedError as error:
@@ -42,18 +41,18 @@ def load(path: str | PathLike[str]) -> Any:
     refusal = f"{path} is not a featsieve model, or is damaged or cut short"
     with Path(path).open("rb") as file:
         try:
-            arrays = np.load(file, allow_pickle=False)
+            require(ZipFile(file).testzip() is None, "a member of the zip fails its check")
+            arrays = np.lib.npyio.NpzFile(file, allow_pickle=False)
             manifest = json.loads(arrays["manifest"].tobytes())
-            if manifest["format"] != FORMAT:
-                raise ValueError(manifest["format"])
+            require(manifest["format"] == FORMAT, "its manifest is of another format")
             if manifest["version"] <= FORMAT_VERSION:
                 return model_of(document_of(manifest, arrays))
         except MalformedError as error:
             raise ValueError(
                 f"{refusal}: {error}. It was written by featsieve {manifest.get('written_by')}."
             ) from None
-        except (*DAMAGE, OSError) as error:
-            raise ValueError(f"{refusal}.") from error
+        except Exception as error:  # zipfile alone has a dozen kinds for damaged bytes
+            raise ValueError(f"{refusal} ({type(error).__name__}: {error}).") from error
     raise ValueError(
         f"{path} has model format {manifest['version']}, and this featsieve reads formats up to "
         f"{FORMAT_VERSION}. Upgrade featsieve to open it."
@@ -61,14 +60,15 @@ def load(path: str | PathLike[str]) -> Any:
 
 
 def model_of(document: Any) -> Any:
-    return Fields({"model": Field("model", MODEL)}).read({"model": document}, {})["model"]
+    return schema().attributes({"model": MODEL}, {"model": document}, {})["model"]
 
 
 def document_of(manifest: dict[str, Any], arrays: Mapping[str, Any]) -> Any:
     """The document in today's format, with its arrays in their places."""
     if manifest["version"] == 1:
-        return format_1.migrated(manifest, arrays)
-    return _with_arrays(manifest["model"], arrays)
+        return format_2.migrated(format_1.migrated(manifest, arrays))
+    document = _with_arrays(manifest["model"], arrays)
+    return format_2.migrated(document) if manifest["version"] == 2 else document
 
 
 def _with_arrays(node: Any, arrays: Mapping[str, Any]) -> Any:

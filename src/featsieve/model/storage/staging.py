@@ -12,11 +12,14 @@ from featsieve.messages import parameter
 @contextmanager
 def staged(folder: Path) -> Iterator[Path]:
     """A scratch folder whose files move into `folder` only once all are written."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".featsieve-", dir=folder) as scratch:
-        yield Path(scratch)
-        for file in sorted(Path(scratch).iterdir()):
-            file.replace(folder / file.name)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".featsieve-", dir=folder) as scratch:
+            yield Path(scratch)
+            for file in sorted(Path(scratch).iterdir()):
+                file.replace(folder / file.name)
+    except OSError as error:  # its own text names no place, or only the scratch folder
+        raise type(error)(f"Could not write to {folder}: {error.strerror or error}.") from error
 
 
 def check_destination(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -> None:
