@@ -1,6 +1,6 @@
 """One small model of each kind. They are those of tests/fixtures/format-1."""
 
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from featsieve import PanelModel, Sieve
 
 X, y, _ = planted(60, 8)
 COUNTS, LABELS = genes(np.exp(X / 2 + 3).round()), np.array(["α", "b", "=c", "d"], dtype=object)[y]  # noqa: RUF001
-OF_FOLDS = ("_fold_rankings", "held_out")
+OF_TRAINING_ROWS = ("_fold_rankings", "_reference", "held_out")
 SMALL = {"hidden_layer_sizes": (3,), "random_state": 0}
 ESTIMATORS = {
     "sieve": Sieve(
@@ -45,7 +45,7 @@ def fitted(name):
 def with_trees():
     """They split on numbers and on the levels of a category."""
     X, y, _ = planted(600, 3)
-    table = genes(X).assign(stage=np.where(np.arange(600) % 5, y, 0).astype(str))
+    table = genes(X).assign(stage=np.array(list("abcd"))[y])
     return PanelModel(Sieve(3, include=["stage"]), "trees", random_state=0).fit(table, y > 1)
 
 
@@ -55,8 +55,10 @@ def behaviour(model):
 
 
 def attributes(model):
-    """All but what its folds chose and predicted, which speaks of training rows."""
-    return {name: value for name, value in vars(model).items() if name not in OF_FOLDS}
+    """All but its caches, and what it keeps of its training rows until it is saved."""
+    cached = [name for name, each in vars(type(model)).items() if type(each) is cached_property]
+    unsaved = {*OF_TRAINING_ROWS, *cached}
+    return {name: value for name, value in vars(model).items() if name not in unsaved}
 
 
 def state(value):

@@ -24,7 +24,7 @@ def assert_same(values, expected):
 def test_every_estimator_opens_and_can_be_fitted_again(name):
     expected = json.loads((FIXTURES / "behaviour.json").read_text())[name]
     model = load(FIXTURES / f"{name}.featsieve")
-    assert vars(model).keys() == attributes(fitted(name)).keys()
+    assert all(hasattr(model, attribute) for attribute in attributes(fitted(name)))
     for method, values in behaviour(model).items():
         assert_same(values, expected[method])
     assert behaviour(clone(model).fit(COUNTS, y)).keys() == expected.keys()

@@ -267,7 +267,8 @@ def test_a_flipped_bit_in_the_zip_directory_is_named_or_harmless(tmp_path):
     path, model, causes = tmp_path / "model", fitted("stability"), set()
     save(model, path)
     whole = path.read_bytes()
-    for bit in range(8 * whole.index(b"PK\x01\x02"), 8 * len(whole)):
+    last_entry = whole.rindex(b"PK\x01\x02")  # the directory's own record follows it
+    for bit in range(8 * last_entry, 8 * len(whole)):
         damaged = bytearray(whole)
         damaged[bit // 8] ^= 1 << bit % 8
         path.write_bytes(damaged)

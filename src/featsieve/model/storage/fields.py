@@ -46,6 +46,7 @@ class Field:
     check: Check = field(default=no_check)
     default: Any = NODEFAULT
     shared: Mapping[str, str] = field(default_factory=dict)
+    is_array: bool = False
 
     def __or__(self, _: None) -> Self:
         return replace(self, type=self.type | None)
@@ -85,11 +86,8 @@ def positions(axis: str | None, *, among: str) -> Field:
 
 
 def names(axis: str) -> Field:
-    def check(values: Any, sizes: Sizes) -> None:
-        require(values.ndim == 1 and all(isinstance(name, str) for name in values), "is not text")
-        agree(sizes, axis, len(values))
-
-    return Field(np.ndarray, check)
+    """A list of text, which is an array of objects in memory."""
+    return Field(list[str], lambda values, sizes: agree(sizes, axis, len(values)), is_array=True)
 
 
 def any_of(*classes: type) -> Any:

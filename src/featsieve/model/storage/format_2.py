@@ -50,8 +50,6 @@ def migrated(estimator: Node) -> Node:
 
 def _field(kind: str, word: str, node: Any) -> tuple[str, Any]:
     match word:
-        case "feature_names":
-            return word, {"objects": node}
         case "tuning":
             table = node and {"dict": list(map(list, node.items()))}
             return "path" if kind.startswith("sparse-network") else "cv_results", table
@@ -122,7 +120,7 @@ def _preprocessor(width: int, levels: Node, normalisation: Node | None, kind: st
     kinds[list(map(int, levels))] = "category"
     return {
         "kind": "preprocessor",
-        "kinds": {"objects": kinds.tolist()},
+        "kinds": kinds.tolist(),
         "levels": {"dict": [[int(column), own] for column, own in levels.items()]},
         "depths": depths,
         "depth_of": depth_of,
@@ -149,9 +147,7 @@ def _with_telling_missing_values(predictor: Node | None, panel_size: int) -> np.
 
 def _predictor(old: Node) -> Node:
     old.pop("beats_chance", None)
-    if indicators := old.pop("indicators", None):
-        labels = {"objects": indicators["labels"]}
-        old["indicators"] = indicators | {"kind": "indicators", "labels": labels}
+    old["indicators"] = _record("indicators", old.get("indicators"))
     decoder = _target(dict(old.pop("target")))
     return migrated(old | {"kind": "predictor", "decoder": decoder})
 

@@ -16,7 +16,12 @@ from featsieve.model.storage.values import decode, encode
 
 # A field has its attribute's name without the outer underscores, but for these. An attribute that
 # is renamed after a release keeps its word here.
-WORDS = {"n_features_in_": "n_features", "feature_names_in_": "feature_names", "kind": "family"}
+WORDS = {
+    "n_features_in_": "n_features",
+    "feature_names_in_": "feature_names",
+    "kind": "family",  # a record has a kind and settings of its own
+    "settings": "tuned_settings",
+}
 
 
 class NotSavableError(ValueError):
@@ -71,8 +76,11 @@ class Schema:
         record, state = self.records[node["kind"]], vars(value)
         if record.settings:
             node["settings"] = {n: self._encoded(n, state[n], False) for n in record.settings}
-        saved = [name for name in record.fields if fitted and name in state]
-        return node | {_word(name): self._encoded(name, state[name], True) for name in saved}
+        for name, field in record.fields.items():
+            if fitted and name in state:
+                content = list(state[name]) if field.is_array else state[name]
+                node[_word(name)] = self._encoded(name, content, True)
+        return node
 
     def _encoded(self, name: str, value: Any, fitted: bool) -> Any:
         if _word(name) == "selector" and value is not None and type(value) not in self.kinds:
@@ -115,7 +123,7 @@ class Schema:
                 raise MalformedError(error.problem, _word(name), *error.place) from None
             except msgspec.ValidationError as error:
                 raise MalformedError(f"has another type ({error})", _word(name)) from None
-            except ValueError as error:
+            except (TypeError, ValueError) as error:
                 raise MalformedError(str(error), _word(name)) from None
         return state
 
@@ -131,7 +139,7 @@ class Schema:
         value = msgspec.convert(decode(node, read_part), field.type, dec_hook=_as_numpy)
         if value is not None:
             field.check(value, sizes)
-        return value
+        return np.array(value, dtype=object) if field.is_array else value
 
 
 def _as_numpy(_: type, value: Any) -> Any:
