@@ -19,14 +19,9 @@ from featsieve.tasks.scores import format_amount
 
 if TYPE_CHECKING:
     from featsieve.study.study import Study
-    from featsieve.study.validation import Validation
 
 ENCODER = "the Sparse Centroid-Encoder of Ghosh and Kirby"
 NETWORK = "a network with a sparse first layer, after Zheng and Washizawa"
-RECENTRED = (
-    "Without regard to the target, each feature was first moved to its training mean, and all "
-    "were stretched by one factor."
-)
 SEARCHES = {
     "trees": "backward elimination under boosted trees",
     "linear": "forward selection under a shrunken linear model, which allows for redundancy",
@@ -46,9 +41,9 @@ def study_methods(results: "Study") -> str:
     model, evaluation = results.model, results.evaluation
     n_features = int((model.kinds_ != "unused").sum())
     sentences = [
-        f"{_samples(results.composition, results.samples.n_subjects())} with "
-        f"{counted(n_features, 'feature')} were analysed with {_software()}.",
-        *_normalisation(model),
+        f"{samples_in_words(results.composition, results.samples.n_subjects())} with "
+        f"{counted(n_features, 'feature')} were analysed with {software()}.",
+        *preprocessing(model),
         *_selection(results),
         *_predictor(results),
         *_testing(results),
@@ -59,55 +54,22 @@ def study_methods(results: "Study") -> str:
     return " ".join(filter(None, sentences))
 
 
-def validation_methods(results: "Validation") -> str:
-    model, trained = results.model, results.model.composition_
-    metric = results.evaluation.headline["metric"]
-    kept = "features, coefficients and threshold" if threshold_note(model) else "features and fit"
-    origin = f", trained on {_samples(trained, None)}," if trained else ""
-    sentences = [
-        f"A model of {counted(len(model.panel_names_), 'feature')}{origin} was tested with "
-        f"{_software()} on {_samples(results.composition, results.samples.n_subjects())}.",
-        f"It also predicts from {listed(model.covariate_names_, 20)}."
-        if model.covariate_names_
-        else "",
-        f"Its {kept} were not changed.",
-        *_normalisation(model),
-        RECENTRED if results.recentred else "",
-        *_gaps(model, results.shift["feature"][results.shift["measured"] < 1].tolist()),
-        prevalence_note(model),
-        threshold_note(model),
-        f"The main score was the {metric_name(metric)}.",
-        "Its 95% interval rests on a jackknife over subjects"
-        + (", in Wilson's form." if metric.startswith(SHARES) else "."),
-        *_refitted_rivals(results),
-    ]
-    return " ".join(filter(None, sentences))
-
-
-def _refitted_rivals(results: "Validation") -> Iterator[str]:
-    if rivals := [rival_name(name) for name in results.judgement.comparisons["rival"]]:
-        yield (
-            "It was compared with predictors that were cross-validated within the new samples, "
-            f"on: {'; '.join(rivals)}."
-        )
-
-
 def figure_of(value: float) -> str:
     return f"{value:,}" if isinstance(value, int) else format_amount(value)
 
 
-def _software() -> str:
+def software() -> str:
     return f"featsieve {version('featsieve')}"
 
 
-def _samples(composition: dict[str, float], n_subjects: int | None) -> str:
+def samples_in_words(composition: dict[str, float], n_subjects: int | None) -> str:
     samples = counted(int(composition["samples"]), "sample")
     subjects = f" of {counted(n_subjects, 'subject')}" if n_subjects else ""
     figures = [f"{name}: {figure_of(value)}" for name, value in composition.items()][1:]
     return samples + subjects + (f" ({listed(figures, 12)})" if figures else "")
 
 
-def _normalisation(model: PanelModel) -> Iterator[str]:
+def preprocessing(model: PanelModel) -> Iterator[str]:
     if note := normalisation_note(model.normalize, model.kinds_):
         yield note.replace(" are ", " were ", 1) + "."
 
@@ -158,12 +120,14 @@ def _predictor(results: "Study") -> Iterator[str]:
     yield f"The predictor, from {inputs}, was {model.predictor_.description}"
     if model.beats_chance_ is not None:
         yield "Its scores were rescaled to fit inner folds that repeated the selection."
-    yield from _gaps(model, results.panel["feature"][results.panel["measured"] < 1].tolist())
+    yield from missing_values(
+        model, results.panel["feature"][results.panel["measured"] < 1].tolist()
+    )
     yield prevalence_note(model)
     yield threshold_note(model)
 
 
-def _gaps(model: PanelModel, with_gaps: list[str]) -> Iterator[str]:
+def missing_values(model: PanelModel, with_gaps: list[str]) -> Iterator[str]:
     if with_gaps:
         yield (
             f"Values were missing in {len(with_gaps):,} of the panel's features, and were replaced "

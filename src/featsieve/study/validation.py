@@ -12,7 +12,7 @@ from featsieve.evaluation.evaluate import evaluation_of
 from featsieve.evaluation.verdict import Verdict
 from featsieve.messages import counted, parameter
 from featsieve.model.panel_model import PanelModel
-from featsieve.report.methods import validation_methods
+from featsieve.report.validation_methods import validation_methods
 from featsieve.study import outputs
 from featsieve.study.outputs import Sources
 from featsieve.study.results import Results
