@@ -34,23 +34,6 @@ def test_without_a_target_text_is_no_feature(read, table):
     assert read(table, target=None).left_out == {"text": ["diagnosis"]}
 
 
-RESTATEMENTS = {
-    "factors": {
-        "genotype": np.array(list("aabb"))[ROWS % 4],
-        "drug": np.array(list("cd"))[ROWS % 2],
-    },
-    "a finer code": {"code": [f"c{row % 8}" for row in ROWS]},
-    "a reason that one class has": {"reason": np.where(ROWS % 4, "", "moved")},
-}
-
-
-@pytest.mark.parametrize("columns", RESTATEMENTS.values(), ids=RESTATEMENTS)
-def test_text_that_restates_the_classes_is_left_out(read, table, columns):
-    table = table.assign(plan=PLANS, **columns)
-    assert read(table).left_out == {"text that restates the target": list(columns)}
-    assert set(columns) < set(read(table, keep=list(columns)).X)
-
-
 def test_a_new_file_gives_a_category_however_few_its_rows(read, table):
     table = table.assign(plan=PLANS)
     for row in range(3):
@@ -64,11 +47,6 @@ def test_a_kept_date_is_a_number_of_days(read, table):
     assert list(read(table.assign(seen=dates), keep=["seen"]).X["seen"]) == list(31 + ROWS % 27)
     with pytest.raises(ValueError, match="needs dates such as"):
         read(table.assign(seen="01/02/2020"), keep=["seen"])
-
-
-def test_a_table_of_mixed_columns_holds_no_counts(read, rng):
-    counts = pd.DataFrame(rng.poisson(rng.gamma(2, 3, (60, 12)))).add_prefix("n")
-    assert not read(counts.assign(plan=PLANS, diagnosis=list("ab") * 30)).raw_counts
 
 
 @pytest.mark.parametrize(

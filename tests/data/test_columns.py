@@ -66,7 +66,7 @@ def test_a_column_mostly_below_detection_is_not_dropped_as_text(read, table):
 def test_a_column_of_ones_and_blanks_is_reported(read, table):
     [(reason, names)] = read(table.assign(smoker=[1, None, None] * 20)).left_out.items()
     assert names == ["smoker"]
-    assert "fill the gaps with 0" in reason
+    assert "fill the blanks with 0" in reason
 
 
 @pytest.mark.parametrize("date", ["2020-01-{}", "{}.01.2020", "1/{}/20", "{}-Jan-20 10:30"])
@@ -174,14 +174,6 @@ def test_a_pedigree_is_no_feature(read, table, assert_is_table):
     assert data.id_column == "IID"
 
 
-def test_numbers_that_name_subjects_are_no_feature(read, table, rng):
-    visits = table.loc[ROWS // 3].reset_index(drop=True)
-    visits.iloc[:, :-1] += rng.normal(0, 0.3, (60, 12))
-    data = read(visits.assign(mrn=rng.integers(100_000, 999_999, 20)[ROWS // 3]))
-    assert data.left_out == {"ids or row numbers": ["mrn"]}
-    assert data.descriptors["mrn"].nunique() == 20
-
-
 def test_a_measured_target_has_no_classes(read, table):
     assert "runs from" in read(table, target="g0").notes[0]
 
@@ -202,37 +194,6 @@ def test_no_target(read, table):
     data = read(table, target=None)
     assert data.y is None
     assert list(data.sample_ids[:2]) == ["1", "2"]
-    assert not data.raw_counts
-
-
-LEAKS = {
-    "codes": CODES * 2.5,
-    "one class": 1 * (CODES == 2),
-    "codes with gaps": np.where(ROWS % 7, CODES, np.nan),
-}
-
-
-@pytest.mark.parametrize("leak", LEAKS.values(), ids=LEAKS)
-def test_a_recoded_target_stops_the_run(read, table, leak):
-    table = table.assign(code=leak)
-    with pytest.raises(ValueError, match=r"'code' only recode.*exclude='code'.*keep='code'"):
-        read(table)
-    assert "code" in read(table, keep=["code"]).X
-    assert read(table, exclude=["code"]).left_out == {"excluded": ["code"]}
-
-
-def test_a_rescaled_measured_target_stops_the_run(read, table):
-    with pytest.raises(ValueError, match="'again' only recode"):
-        read(table.assign(again=np.exp(table["g0"])), target="g0")
-
-
-def test_a_strong_marker_is_no_leak(read, table):
-    assert "marker" in read(table.assign(marker=100 * CODES + table["g0"])).X
-
-
-def test_low_counts_that_follow_the_classes_by_chance_are_no_leak(read, rng):
-    counts = pd.DataFrame(rng.poisson(0.5, (6, 1000))).add_prefix("g")
-    assert read(counts.assign(diagnosis=list("aaabbb"))).X.shape == (6, 1000)
 
 
 @pytest.mark.parametrize("option", ["keep", "annotations"])

@@ -80,7 +80,7 @@ def test_svmlight(tmp_path, counts, zero_based):
     data = read_dataset(path)
     assert isinstance(data.X, sparse.csr_array)
     np.testing.assert_array_equal(data.X.toarray(), counts)
-    assert (list(data.y), data.raw_counts) == ([-1, 1] * 10, False)
+    assert list(data.y) == [-1, 1] * 10
     assert data.feature_names[0] == ("x0" if zero_based else "x1")
     assert read_dataset(path, only=["x9", "x1"]).X[:, [0]].nnz == 0
 
@@ -88,12 +88,6 @@ def test_svmlight(tmp_path, counts, zero_based):
 def test_svmlight_with_several_labels(save):
     y = read_dataset(save("1,2 1:1\n2 2:1\n1 1:3\n")).y
     assert y.to_dict("list") == {"label 1": [1, 0, 1], "label 2": [1, 1, 0]}
-
-
-def test_a_leak_in_a_sparse_file(save):
-    rows = (f"{row % 2} 1:{row * 7 % 5}" + " 2:3" * (row % 2) for row in range(20))
-    with pytest.raises(ValueError, match="'x2' only recode"):
-        read_dataset(save("\n".join(rows)))
 
 
 @pytest.mark.parametrize("stored", [np.asarray, np.transpose, sparse.csc_array])
@@ -105,7 +99,6 @@ def test_matlab(tmp_path, counts, stored):
     assert sparse.issparse(data.X) == (stored is sparse.csc_array)
     np.testing.assert_array_equal(sparse.csr_array(data.X).toarray(), counts[:, :5])
     assert (list(data.y), list(data.feature_names)) == ([1, 2] * 10, list("abcde"))
-    assert not data.raw_counts
 
 
 @pytest.mark.parametrize("y", [[[0.0], [1.0]] * 10, [[0.0, 1.0] * 10], [[0.0, 1.0], [1, 1]] * 10])

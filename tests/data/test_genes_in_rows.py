@@ -95,7 +95,6 @@ def test_a_count_table(read, save, rng):
     facts = pd.DataFrame({"EntrezGeneID": 7 * np.arange(600), "Strand": "+", "Length": 900})
     data = read(pd.concat([facts, counts], axis=1), target=None)
     np.testing.assert_array_equal(data.X, counts.T)
-    assert data.raw_counts
     assert data.feature_names[1] == "7"
     assert data.left_out == {"columns that describe the features": ["Strand", "Length"]}
 
@@ -123,7 +122,6 @@ def test_an_unclear_orientation_stops_the_run(read, rng):
 def test_only_tells_the_orientation(read, genes, table):
     data = read(genes.to_csv(), target=None, only=["g7", "g2"])
     np.testing.assert_array_equal(data.X, table[["g7", "g2"]])
-    assert not data.raw_counts
 
 
 def test_stray_text_is_placed(read, genes):

@@ -55,7 +55,7 @@ def test_in_memory(write, counts, stored):
 def test_layers(write):
     path = write()
     assert read_dataset(path, layer="raw").X.shape == (30, 6)
-    assert not read_dataset(path, layer="logged").raw_counts
+    assert read_dataset(path, layer="logged").X.max() < 2
     with pytest.raises(ValueError, match=r"no layer named 'counts'.*X, raw, logged"):
         read_dataset(path, layer="counts")
 

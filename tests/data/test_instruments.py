@@ -3,9 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
-
-from featsieve.data.reading import read_dataset
 
 IDS = [f"S{number}" for number in range(1, 13)]
 PROTEINS = [f"P{number}" for number in range(40)]
@@ -126,20 +123,10 @@ def test_a_row_of_zeros_among_sparse_rows_stays(read, rng):
     assert len(read(mutations.assign(diagnosis=STATUS * 5)).X) == 60
 
 
-def test_counts_are_known_by_their_values(read, tmp_path, counts, levels, sheet):
-    assert read(counts.to_csv(), labels=sheet).raw_counts
-    assert read(counts.T.to_csv(), labels=sheet).raw_counts
-    assert not read(levels.T.to_csv(), labels=sheet).raw_counts
-    anndata = pytest.importorskip("anndata")
-    anndata.AnnData(sparse.csr_matrix(counts.to_numpy())).write_h5ad(tmp_path / "cells.h5ad")
-    assert read_dataset(tmp_path / "cells.h5ad", on_disk=True).raw_counts
-
-
-def test_zeros_among_intensities_are_gaps(read, levels, sheet, rng):
+def test_zeros_stay_as_they_are_written(read, levels, sheet, rng):
     intensities = (2**levels).round().mask(rng.random(levels.shape) < 0.2)
     data = read(intensities.fillna(0).T.to_csv(), labels=sheet)
-    np.testing.assert_array_equal(data.X, intensities)
-    assert not data.raw_counts
+    np.testing.assert_array_equal(data.X, intensities.fillna(0))
 
 
 def test_a_hash_is_no_number(read, counts, sheet):
@@ -283,7 +270,6 @@ def test_a_long_table_of_taxa_leaves_out_its_zeros(read, rng, counts, sheet):
     data = read(rows[rows["reads"] > 0], labels=sheet)
     seen = counts.loc[:, counts.any()]
     np.testing.assert_array_equal(data.X[seen.columns], seen)
-    assert data.raw_counts
 
 
 def test_a_long_table_of_three_columns_may_have_few_features(read, levels, sheet):

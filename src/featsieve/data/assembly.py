@@ -29,6 +29,8 @@ def assemble(contents: Contents, request: Request) -> Dataset:
         contents = features.without_excluded(contents, request)
     if request.only is not None or request.usual_features:
         contents = features.as_expected(contents, request)
+    if not len(contents.feature_names):
+        raise ValueError("The table has no column to use as a feature.")
     if request.only is None and request.with_labels:
         contents = _setting_aside(contents, matrices.empty_rows(contents.values), "measurements")
     targets, target_notes = _targets(contents, request)
@@ -37,11 +39,7 @@ def assemble(contents: Contents, request: Request) -> Dataset:
         raise ValueError(f"No row has a label in {listed(map(quoted, targets.columns))}.")
     contents = _setting_aside(contents, unlabelled, "a label")
     targets = _narrowed(targets[~unlabelled])
-    contents = features.with_undetected_as_gaps(contents)
-    gaps = features.count_gaps(contents)
-    if request.only is None:
-        contents = features.without_subject_ids(contents, targets, request)
-        contents = features.without_leaks(contents, targets, request)
+    n_missing = features.count_missing(contents)
     left_out = [f"Left out, as {why}: {listed(found)}." for why, found in contents.left_out.items()]
     ids = contents.sample_ids
     return Dataset(
@@ -50,9 +48,8 @@ def assemble(contents: Contents, request: Request) -> Dataset:
         sample_ids=np.array(ids, dtype=object),
         y=targets if targets.shape[1] > 1 else next((y for _, y in targets.items()), None),
         annotations=_annotations(contents, request),
-        raw_counts=features.hold_counts(contents),
         notes=[
-            summary(contents.values.shape, gaps, targets),
+            summary(contents.values.shape, n_missing, targets),
             *contents.notes,
             *left_out,
             *target_notes,

@@ -37,9 +37,9 @@ class Condition:
         return f"{self.column}{self.sign}{self.value}"
 
     def met_by(self, column: pd.Series) -> np.ndarray:
-        """A gap equals no value, and is neither above nor below one."""
+        """A missing value equals no value, and is neither above nor below one."""
         codes, distinct = pd.factorize(column.astype(object))
-        cells = [*map(as_text, distinct), ""]  # a gap has the code -1
+        cells = [*map(as_text, distinct), ""]  # a missing value has the code -1
         if self.sign in ORDERINGS:
             return self._in_order(cells)[codes]
         values = [self.value] if self.value in cells else self.value.split(",")

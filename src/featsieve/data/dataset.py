@@ -61,7 +61,6 @@ class Dataset:
     sample_ids: np.ndarray
     y: pd.Series | pd.DataFrame | None
     annotations: pd.DataFrame = field(default_factory=pd.DataFrame)
-    raw_counts: bool = False
     notes: list[str] = field(default_factory=list)
     left_out: dict[str, list[str]] = field(default_factory=dict)
     descriptors: pd.DataFrame = field(default_factory=pd.DataFrame)

@@ -8,24 +8,19 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from featsieve.checks.counts import behaves_as_counts, zeros_are_gaps
-from featsieve.checks.leaks import recodings
-from featsieve.checks.subject_columns import numeric_ids
 from featsieve.data import matrices
-from featsieve.data.aliases import after_renaming, matched_by_either, named
+from featsieve.data.aliases import after_renaming, matched_by_either
 from featsieve.data.contents import Contents
 from featsieve.data.disk import DiskMatrix
-from featsieve.data.levels import are_measurements
 from featsieve.data.lists import Catalogue
 from featsieve.data.matching import renamed
 from featsieve.data.names import plain, unknown
 from featsieve.data.request import Request
 from featsieve.data.spellings import UNKNOWN
-from featsieve.data.tables.kinds import EXCLUDED, IDS
+from featsieve.data.tables.kinds import EXCLUDED
 from featsieve.engine.tables import stored_values
 from featsieve.messages import counted, listed, parameter, quoted
 
-RESTATING = "text that restates the target"
 MOST_ABSENT = 0.9  # if a larger share of the features is absent, it is the wrong file
 
 
@@ -103,7 +98,10 @@ def without_excluded(contents: Contents, request: Request) -> Contents:
                 raise unknown(name, known)
         note = catalogue.absence(parameter("exclude"), absent)
         contents = replace(contents, notes=[*contents.notes, note])
-    return _without(contents, np.setdiff1d(found.columns, spared).tolist(), EXCLUDED)
+    dropped, names = np.setdiff1d(found.columns, spared), contents.feature_names
+    excluded = [*contents.left_out.get(EXCLUDED, []), *(names[j] for j in dropped.tolist())]
+    kept = contents.with_features(np.delete(np.arange(len(names)), dropped))
+    return replace(kept, left_out=contents.left_out | ({EXCLUDED: excluded} if excluded else {}))
 
 
 def check_names(contents: Contents, request: Request) -> None:
@@ -138,105 +136,21 @@ def _nowhere(names: Sequence[str], contents: Contents, known: list[str]) -> list
     return [name for name in names if not is_known(name)]
 
 
-def without_subject_ids(contents: Contents, targets: pd.DataFrame, request: Request) -> Contents:
-    """Features that number the subjects become descriptors."""
-    if targets.empty or not isinstance(contents.values, np.ndarray):
-        return contents
-    ids = numeric_ids(contents.values, targets.iloc[:, 0], contents.feature_names)
-    found = sorted(set(ids) - _kept(contents, request))
-    columns = {contents.feature_names[j]: contents.values[:, j] for j in found}
-    added = {name: cells for name, cells in columns.items() if name not in contents.descriptors}
-    descriptors = contents.descriptors.assign(**added)
-    return _without(replace(contents, descriptors=descriptors), found, IDS)
-
-
-def without_leaks(contents: Contents, targets: pd.DataFrame, request: Request) -> Contents:
-    """Text that recodes the target is an annotation. A number may be a marker, so the run stops."""
-    kept = _kept(contents, request)
-    categories = [j for j, levels in enumerate(contents.levels) if levels and j not in kept]
-    if categories:
-        codes = np.nan_to_num(contents.values[:, categories], nan=-1)  # a gap can tell, too
-        restating = {categories[j] for _, y in targets.items() for j in recodings(codes, y)}
-        contents = _without(contents, sorted(restating), RESTATING)
-        kept = _kept(contents, request)
-    for target, y in targets.items():
-        suspects = [j for j in recodings(matrices.table_of(contents.values), y) if j not in kept]
-        if leaks := [contents.feature_names[j] for j in suspects]:
-            verb = "recodes" if len(leaks) == 1 else "recode"
-            raise ValueError(
-                f"{listed(map(quoted, leaks))} only {verb} the target {quoted(target)}, and may be "
-                f"a leak or a true marker. Give {parameter('exclude', leaks[0])} to leave it out, "
-                f"or {parameter('keep', leaks[0])} to use it."
-            )
-    return contents
-
-
-def _kept(contents: Contents, request: Request) -> set[int]:
-    names, usual = contents.feature_names, set(request.usual_features)
-    kept = named(request.keep, names, contents.aliases)
-    return kept | {j for j, name in enumerate(names) if name in usual} if usual else kept
-
-
-def _without(contents: Contents, dropped: list[int], reason: str) -> Contents:
-    names = contents.feature_names
-    if len(dropped) == len(names):
-        raise ValueError("The table has no column to use as a feature.")
-    if not dropped:
-        return contents
-    left_out = [*contents.left_out.get(reason, []), *(names[j] for j in dropped)]
-    kept = contents.with_features(np.delete(np.arange(len(names)), dropped))
-    return replace(kept, left_out=contents.left_out | {reason: left_out})
-
-
-def count_gaps(contents: Contents) -> int:
+def count_missing(contents: Contents) -> int:
     """Stops at an infinity."""
     values = contents.values
     if isinstance(values, DiskMatrix) or values.dtype.kind != "f":
         return 0
     stored = stored_values(values)
-    gaps = stored.size - np.count_nonzero(np.isfinite(stored))
-    if gaps and np.isinf(stored).any():
+    missing = stored.size - np.count_nonzero(np.isfinite(stored))
+    if missing and np.isinf(stored).any():
         row, column = np.transpose((abs(values) == np.inf).nonzero())[0].tolist()
         name = contents.feature_names[column]
         raise ValueError(
             f"Feature {quoted(name)} holds infinity at {contents.place(row)}. Replace it with a "
-            f"number or a gap, or give {parameter('exclude', name)}."
+            f"number or an empty cell, or give {parameter('exclude', name)}."
         )
-    return int(gaps)
-
-
-def with_undetected_as_gaps(contents: Contents) -> Contents:
-    if not isinstance(contents.values, np.ndarray):
-        return contents
-    for assay, columns in _measured(contents).items():
-        block = matrices.part(contents.values, None, columns)
-        if zeros_are_gaps(block):
-            values = contents.values.astype(float)
-            values[:, columns] = np.where(block == 0, np.nan, block)
-            whose = f"The values of {assay}" if assay else "The values"
-            note = f"{whose} are intensities, so 0 is read as not detected: a missing value."
-            contents = replace(contents, values=values, notes=[*contents.notes, note])
-    return contents
-
-
-def hold_counts(contents: Contents) -> bool:
-    """Whether any assay does. A table of mixed columns does not, whatever they count."""
-    measured = list(_measured(contents).values())
-    if n_categories := sum(map(bool, contents.levels)):
-        measured = [columns for columns in measured if are_measurements(len(columns), n_categories)]
-    blocks = (matrices.part(contents.values, None, j) for j in measured)
-    return any(behaves_as_counts(matrices.table_of(block)) for block in blocks)
-
-
-def _measured(contents: Contents) -> dict[str, np.ndarray]:
-    """The numeric columns of each assay."""
-    columns = np.arange(len(contents.feature_names))
-    if any(contents.levels):
-        columns = columns[[not levels for levels in contents.levels]]
-    if not len(contents.assays):
-        return {"": columns} if len(columns) else {}
-    assays = np.array(contents.assays, dtype=object)[columns]
-    return {assay: columns[assays == assay] for assay in dict.fromkeys(assays)}
+    return int(missing)
 
 
 def as_table(contents: Contents) -> Any:

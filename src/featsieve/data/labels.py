@@ -24,13 +24,19 @@ def tidied(column: pd.Series, missing: Collection[str]) -> pd.Series:
     codes, distinct = pd.factorize(column.astype(object))
     words = np.array([*map(_typed, distinct), ""], dtype=object)
     numbers = as_numbers(words)
-    gaps = np.array([word in missing for word in words])
-    if column.dtype != "category" and _are_numbers(words[~gaps], numbers[~gaps], len(column)):
-        gaps |= np.isin(numbers, as_numbers(missing))
-        return pd.Series(np.where(gaps, np.nan, numbers)[codes], column.index, name=column.name)
+    is_missing = np.array([word in missing for word in words])
+    if column.dtype != "category" and _are_numbers(
+        words[~is_missing], numbers[~is_missing], len(column)
+    ):
+        is_missing |= np.isin(numbers, as_numbers(missing))
+        return pd.Series(
+            np.where(is_missing, np.nan, numbers)[codes], column.index, name=column.name
+        )
     counts = np.bincount(codes % len(words), minlength=len(words))
     labels = np.full(len(words), None, dtype=object)
-    labels[~gaps] = _commonest_spellings(words[~gaps], numbers[~gaps], counts[~gaps])
+    labels[~is_missing] = _commonest_spellings(
+        words[~is_missing], numbers[~is_missing], counts[~is_missing]
+    )
     return pd.Series(labels[codes], column.index, dtype=object, name=column.name)
 
 
@@ -85,7 +91,7 @@ def stray_text(labels: pd.Series) -> np.ndarray:
     if labels.dtype.kind == "f":
         return np.flatnonzero(np.isinf(labels))
     codes, distinct = pd.factorize(labels)
-    is_word = np.append(np.isnan(as_numbers(distinct)), False)  # a gap has the code -1
+    is_word = np.append(np.isnan(as_numbers(distinct)), False)  # a missing value has the code -1
     measured = len(distinct) - is_word.sum() > max(MOST_NUMBERED_CLASSES / 2, 4 * is_word.sum())
     return np.flatnonzero(is_word[codes] & measured)
 

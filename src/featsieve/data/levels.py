@@ -14,8 +14,8 @@ from featsieve.engine.tables import Lazy, Piece, SomeColumns, SomeRows, Table, d
 
 Levels: TypeAlias = Mapping[int, Sequence[Any]]  # of each categorical column, by its position
 
-OTHER = -1  # the code of a level that is not listed; that of a gap is NaN
-MISSING = "(missing)"  # a level that takes the gaps, where it is listed
+OTHER = -1  # the code of a level that is not listed; that of a missing value is NaN
+MISSING = "(missing)"  # a level that takes the missing values, where it is listed
 FEWEST_MEASUREMENTS, MEASUREMENTS_AN_ANNOTATION = 20, 5
 
 
@@ -82,7 +82,7 @@ def coded(frame: pd.DataFrame, categorical: Sequence[int] = ()) -> tuple[pd.Data
         if j in categorical or dtype == "category" or _is_text(codes, found):
             levels[j] = found
         else:
-            codes = _as_amounts(codes, found, frame.columns[j])
+            codes = _as_numbers(codes, found, frame.columns[j])
         numbers.isetitem(j, codes)
     return numbers, levels
 
@@ -96,10 +96,10 @@ def recoded(table: Table, levels: Levels, names: Sequence[Any] | HostArray) -> T
     for j in own.keys() | levels.keys():
         codes, found = (values[:, j], own[j]) if j in own else _factorized(pd.Series(values[:, j]))
         if j in levels:
-            gap = levels[j].index(MISSING) if MISSING in levels[j] else np.nan
-            values[:, j] = np.nan_to_num(_looked_up(codes, _matched(found, levels[j])), nan=gap)
+            blank = levels[j].index(MISSING) if MISSING in levels[j] else np.nan
+            values[:, j] = np.nan_to_num(_looked_up(codes, _matched(found, levels[j])), nan=blank)
         else:
-            values[:, j] = _as_amounts(codes, found, names[j])
+            values[:, j] = _as_numbers(codes, found, names[j])
     return with_levels(values, levels)
 
 
@@ -135,11 +135,11 @@ def _is_text(codes: HostArray, levels: list[Any]) -> bool:
     return bool(is_word.any() and min(is_word.mean(), is_word[cells].mean()) > 0.5)
 
 
-def _as_amounts(codes: HostArray, levels: Sequence[Any], name: object) -> HostArray:
-    amounts = _looked_up(codes, as_numbers(levels))
-    if len(unread := np.flatnonzero(np.isnan(amounts) & (codes >= 0))):
+def _as_numbers(codes: HostArray, levels: Sequence[Any], name: object) -> HostArray:
+    numbers = _looked_up(codes, as_numbers(levels))
+    if len(unread := np.flatnonzero(np.isnan(numbers) & (codes >= 0))):
         raise not_a_number(name, levels[int(codes[unread[0]])], int(unread[0]))
-    return amounts
+    return numbers
 
 
 def _looked_up(codes: HostArray, values: Sequence[float] | HostArray) -> HostArray:

@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 
 from featsieve.data.disk import DiskMatrix
-from featsieve.engine.tables import OnDisk, Table
 
 Matrix = Any  # ndarray, csr_array or DiskMatrix
 
@@ -35,7 +34,7 @@ def side_by_side(matrices: Sequence[Matrix]) -> Matrix:
 
 
 def empty_rows(matrix: Matrix) -> np.ndarray:
-    """Which samples have only gaps, or only zeros where the others have many values."""
+    """Which samples have no values, or only zeros where the others have many values."""
     if isinstance(matrix, DiskMatrix) or matrix.shape[1] < FEWEST_DETECTED:
         return np.zeros(matrix.shape[0], dtype=bool)
     if sparse.issparse(matrix):
@@ -43,8 +42,11 @@ def empty_rows(matrix: Matrix) -> np.ndarray:
     elif np.nan_to_num(matrix[:, :COLUMNS_PROBED]).any(axis=1).all():
         return np.zeros(matrix.shape[0], dtype=bool)
     else:
-        is_gap = np.isnan(matrix)
-        detected, is_blank = np.count_nonzero((matrix != 0) & ~is_gap, axis=1), is_gap.all(axis=1)
+        is_missing = np.isnan(matrix)
+        detected, is_blank = (
+            np.count_nonzero((matrix != 0) & ~is_missing, axis=1),
+            is_missing.all(axis=1),
+        )
     if not detected.any():
         return np.zeros(matrix.shape[0], dtype=bool)
     return (
@@ -54,10 +56,6 @@ def empty_rows(matrix: Matrix) -> np.ndarray:
 
 def is_whole(values: np.ndarray) -> np.ndarray:
     return np.isnan(values) | (values == np.rint(values))
-
-
-def table_of(matrix: Matrix) -> Table:
-    return OnDisk(matrix) if isinstance(matrix, DiskMatrix) else matrix
 
 
 def _is_all(positions: np.ndarray, size: int) -> bool:

@@ -26,17 +26,17 @@ def probed_rows(table: Table, most: int = ROWS) -> HostArray:
 
 
 def probe(table: Table, most_columns: int = COLUMNS) -> tuple[HostArray, HostArray]:
-    """Some columns of amounts, and their values in some rows. A sparse table gives its fullest."""
-    amounts = np.flatnonzero(~is_category(table))
-    rows, columns = probed_rows(table), amounts[spread(len(amounts), most_columns)]
-    if len(columns) < len(amounts) and sparse.issparse(read(table, rows[:1])):
+    """Some columns of numbers, and their values in some rows. A sparse table gives its fullest."""
+    numbers = np.flatnonzero(~is_category(table))
+    rows, columns = probed_rows(table), numbers[spread(len(numbers), most_columns)]
+    if len(columns) < len(numbers) and sparse.issparse(read(table, rows[:1])):
         filled = np.bincount(read(table, rows).indices, minlength=table.shape[1])
         columns = np.sort(np.argsort(-filled, kind="stable")[:most_columns])
     return columns, dense(read(table, rows, columns)).astype(float)
 
 
 def n_levels(values: HostArray) -> HostArray:
-    """How many different values each column has, gaps apart, and at least one."""
+    """How many different values each column has, NaN apart, and at least one."""
     ordered = values.T.copy()  # sorting is quickest along rows
     ordered.sort()
     return 1 + np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1)

@@ -95,13 +95,13 @@ class Notation:
 
 
 def as_text(value: object) -> str:
-    """A cell as a spreadsheet shows it: 7 for 7.0, and nothing for a gap."""
+    """A cell as a spreadsheet shows it: 7 for 7.0, and nothing for NaN."""
     if isinstance(value, float):
         return "" if np.isnan(value) else str(value).removesuffix(".0")
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value).strip()
 
 
 def texts(cells: Iterable[object]) -> list[str]:
-    """Cells as a spreadsheet shows them, with "" for a gap of any type."""
+    """Cells as a spreadsheet shows them, with "" for a missing value of any type."""
     column = pd.Series(list(cells), dtype=object)
     return [*map(as_text, np.where(column.isna(), "", column))]

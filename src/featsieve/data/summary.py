@@ -14,9 +14,9 @@ MOST_CODED_FEATURES = 10  # any more are genotypes or low counts
 ROWS_PROBED = 200
 
 
-def summary(shape: tuple[int, int], gaps: int, targets: pd.DataFrame) -> str:
+def summary(shape: tuple[int, int], n_missing: int, targets: pd.DataFrame) -> str:
     size = f"Read {counted(shape[0], 'sample')}, {counted(shape[1], 'feature')}"
-    size += f", {counted(gaps, 'missing value')}." if gaps else "."
+    size += f", {counted(n_missing, 'missing value')}." if n_missing else "."
     if targets.shape[1] > 1:
         return f"{size} {targets.shape[1]} targets: {listed(targets.columns)}."
     return " ".join([size, *(describe(labels) for _, labels in targets.items())])

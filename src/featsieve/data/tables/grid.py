@@ -23,7 +23,7 @@ class Grid:
     numbers: np.ndarray
     codes: np.ndarray
     words: np.ndarray
-    is_text: np.ndarray  # for each word: it is neither a number nor a gap
+    is_text: np.ndarray  # for each word: it is neither a number nor missing
     place: Callable[[int], str]
     noun: str = "Column"
     notes: Sequence[str] = ()
@@ -45,8 +45,8 @@ class Grid:
         """Gather blocks of rows, which between them have a row for each of `lines`."""
         numbers, codes, words, categorical = _gather(blocks, (len(lines), len(names)))
         values = notation.numbers(words)
-        gaps = NO_NUMBER | {spelling.strip().lower() for spelling in missing}
-        is_gap = np.array([word.lower() in gaps for word in words])
+        spellings = NO_NUMBER | {spelling.strip().lower() for spelling in missing}
+        is_missing = np.array([word.lower() in spellings for word in words])
         for column in np.flatnonzero(codes.any(axis=0)):
             rows = np.flatnonzero(codes[:, column])
             numbers[rows, column] = values[codes[rows, column]]
@@ -57,7 +57,7 @@ class Grid:
             numbers=numbers,
             codes=codes,
             words=words,
-            is_text=np.isnan(values) & ~is_gap,
+            is_text=np.isnan(values) & ~is_missing,
             place=lambda row: f"{unit} {lines[row]}",
             categorical=frozenset(categorical),
         )

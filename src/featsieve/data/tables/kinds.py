@@ -16,7 +16,7 @@ from featsieve.messages import counted, parameter, quoted
 TEXT, DATES, IDS, EMPTY = "text", "dates", "ids or row numbers", "empty"
 EXCLUDED, TOTALS, FLAGGED = "excluded", "totals", "rows flagged as contaminants or decoys"
 ABOUT_SAMPLES, CONSTANT = "columns that describe the samples", "the same in every sample"
-ONE_VALUE = "one value and gaps (fill the gaps with 0 if they mean 'no')"
+ONE_VALUE = "one value and blanks (fill the blanks with 0 if they mean 'no')"
 DATE = re.compile(
     r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/. ])(\d\d?|[A-Za-z]{3})\3(\d\d){1,2})([ T].*)?"
 )
@@ -69,9 +69,9 @@ def _is_category(grid: Grid, column: int) -> bool:
     """Its levels recur, as ids and remarks do not."""
     levels = [n for cell, n in Counter(grid.text(column)).items() if cell not in NO_LABEL]
     filled = sum(levels)
-    has_gaps = filled < len(grid)
+    has_missing = filled < len(grid)
     most = max(filled / FEWEST_ROWS_A_LEVEL, min(FEW_LEVELS, filled / 2))
-    return len(levels) + has_gaps >= 2 and len(levels) <= most
+    return len(levels) + has_missing >= 2 and len(levels) <= most
 
 
 def stray_text(grid: Grid, column: int, name: str) -> ValueError:
@@ -136,11 +136,11 @@ def counters(numbers: np.ndarray) -> list[int]:
 
 
 def uninformative(grid: Grid) -> dict[int, str]:
-    """Columns that filling the gaps would make constant."""
-    gappy = np.flatnonzero(np.isnan(grid.numbers).any(axis=0))
-    values = grid.numbers[:, gappy]
+    """Columns that imputation would make constant."""
+    incomplete = np.flatnonzero(np.isnan(grid.numbers).any(axis=0))
+    values = grid.numbers[:, incomplete]
     least, most = np.fmin.reduce(values), np.fmax.reduce(values)
-    empty, constant = gappy[np.isnan(least)].tolist(), gappy[least == most].tolist()
+    empty, constant = incomplete[np.isnan(least)].tolist(), incomplete[least == most].tolist()
     return dict.fromkeys(empty, EMPTY) | dict.fromkeys(constant, ONE_VALUE)
 
 

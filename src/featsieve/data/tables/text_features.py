@@ -20,7 +20,7 @@ def values_of(
 ) -> tuple[np.ndarray, list[Levels]]:
     """These columns as numbers, and each one's levels if there are categories among them."""
     values = part(grid.numbers, None, columns)
-    # In a few new rows, a category may show no level but "None", which among numbers is a gap.
+    # In a few new rows, a category may show no level but "None", a missing value among numbers.
     unnumbered = [
         j for j in set(kinds.empty(grid)) & set(grid.spelled) if any(map(_is_level, grid.text(j)))
     ]
