@@ -12,7 +12,8 @@ QUICK = "-k 2 --resamples 0 --jobs 1"
 
 
 @pytest.fixture
-def table(rng):
+def table(rng, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     X = pd.DataFrame(rng.normal(size=(60, 8)).round(2)).add_prefix("g")
     return X.assign(kind=np.array(list("wxyz"))[CODES])
 
@@ -20,7 +21,7 @@ def table(rng):
 def study_of(table, target="kind"):
     table.to_csv("data.csv", index=False)
     data = read_dataset("data.csv", target=target)
-    return run_study(data, n_features_to_select=1, resamples=0, n_jobs=1, baselines=[])
+    return run_study(data, n_features_to_select=1, resamples=0, n_jobs=1)
 
 
 LEAKS = {
