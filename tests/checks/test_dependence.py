@@ -4,14 +4,16 @@ import pytest
 from scipy import sparse
 
 from featsieve.checks.dependence import dependence
-from featsieve.checks.outcome import Outcome
 from featsieve.checks.sketch import Sketch
 from featsieve.checks.subject_columns import numeric_ids
 from featsieve.engine.tables import OnDisk
+from featsieve.tasks.registry import target_of
 
 
 def found_in(X, y, groups=None, **facts):
-    sketch = Sketch.of(X, Outcome.of(y, classes=y.dtype.kind != "f"))
+    sketch = Sketch.of(
+        X, target_of(y, "regression" if y.dtype.kind == "f" else "classification", len(y))
+    )
     return dependence(X, sketch, pd.DataFrame(facts), groups=groups)
 
 
@@ -106,7 +108,8 @@ def test_a_numeric_id_is_told_from_a_trait(rng):
     drawn = rng.permutation(5000)[who]
     table = np.c_[age, drawn, X, 1001 + who]
     for name, ids in {"platelets": [102], "RID": [1, 102], "case_no": [1, 102]}.items():
-        assert numeric_ids(table, pd.Series(y), ["age", name, *["x"] * 101]) == ids
+        names, every = ["age", name, *["x"] * 101], np.arange(103)
+        assert numeric_ids(table, target_of(y, None, len(y)), names, every, every) == ids
 
 
 def test_random_walks_are_predicted_forwards(rng):

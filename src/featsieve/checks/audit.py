@@ -9,9 +9,7 @@ import pandas as pd
 from featsieve.checks import evidence
 from featsieve.checks.cells import behave_as_cells
 from featsieve.checks.dependence import Dependence, dependence
-from featsieve.checks.endpoints import other_endpoints
-from featsieve.checks.leaks import recodings
-from featsieve.checks.outcome import Outcome
+from featsieve.checks.leaks import leaks
 from featsieve.checks.sketch import Sketch
 from featsieve.checks.subject_columns import FEWEST_SUBJECTS, Subjects, numeric_ids, possible_ids
 from featsieve.data.levels import coded, is_category, levels_of, n_measurements
@@ -20,7 +18,7 @@ from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import SomeColumns, SomeRows, Table, columns_of, dense
 from featsieve.messages import listed, parameter, quoted
-from featsieve.preprocessing.assay import is_control_probe
+from featsieve.preprocessing.assay import FEWEST_FEATURES, is_control_probe
 from featsieve.preprocessing.kinds import Kinds, Positions, kinds_and_reasons
 from featsieve.preprocessing.preprocessor import Preprocessor
 
@@ -77,12 +75,14 @@ class Audit:
         found = Dependence(samples.groups, samples.times)
         if not independent:
             numbers = np.union1d(np.flatnonzero(guessed == "number"), left_out.get(IDS, used[:0]))
-            facts = {titles[j]: cells for j, cells in possible_ids(table, numbers).items()}
+            facts: dict[Any, Any] = {
+                titles[j]: cells for j, cells in possible_ids(table, numbers).items()
+            }
             facts |= _categories(table, titles, used)
             comparable = SomeColumns(_preprocessed(table, names, guessed, normalize), used)
             found = dependence(
                 SomeColumns(table, used),
-                Sketch.of(comparable, Outcome.of_target(samples.target)),
+                Sketch.of(comparable, samples.target),
                 pd.DataFrame(facts | dict(descriptors.items())),
                 groups=samples.groups,
                 times=samples.times,
@@ -157,7 +157,7 @@ def _covariates(samples: Samples) -> pd.DataFrame:
     return numbers.apply(pd.to_numeric).where(numbers.notna()).astype(float)
 
 
-def _categories(table: Table, titles: HostArray, used: HostArray) -> dict[str, pd.Categorical]:
+def _categories(table: Table, titles: HostArray, used: HostArray) -> dict[str, Any]:
     """The features of text that have enough levels to be subjects."""
     levels = levels_of(table)
     columns = np.intersect1d([j for j in levels if len(levels[j]) >= FEWEST_SUBJECTS], used)
@@ -165,7 +165,7 @@ def _categories(table: Table, titles: HostArray, used: HostArray) -> dict[str, p
         return {}
     codes = np.nan_to_num(dense(columns_of(table, columns)), nan=-1).astype(int).T
     return {
-        titles[j]: pd.Categorical.from_codes(own, pd.Index(levels[j]))
+        titles[j]: pd.Categorical.from_codes(own, pd.Index(levels[j], dtype=object))
         for j, own in zip(columns, codes, strict=True)
     }
 
@@ -181,32 +181,22 @@ def _left_out(
         codes = np.nan_to_num(
             dense(columns_of(table, text)), nan=-1
         )  # a missing value can tell too
-        restating = text[_leaks(codes, titles[text], samples)]
+        restating = text[leaks(codes, titles[text], samples)]
     numbers = suspected[kinds[suspected] == "number"]
-    outcome = Outcome.of_target(samples.target)
-    ids = numeric_ids(table, outcome, titles, numbers, np.flatnonzero(kinds != "unused"))
+    ids = numeric_ids(table, samples.target, titles, numbers, np.flatnonzero(kinds != "unused"))
     found = {IDS: np.array(ids, dtype=int), RESTATING: restating}
     return {reason: positions for reason, positions in found.items() if len(positions)}
 
 
-def _leaks(table: Table, titles: HostArray, samples: Samples) -> list[int]:
-    classes, found = samples.target.as_classes() is not None, []
-    for _, labels in pd.DataFrame(samples.target.plain()).items():
-        found += recodings(table, labels, classes=classes or labels.nunique() == 2)
-    return sorted({*found, *other_endpoints(table, titles, samples)})
-
-
 def _refuse_leaks(table: Table, titles: HostArray, samples: Samples, suspected: HostArray) -> None:
-    if not samples.target.supervised:
-        return
     covariates = _covariates(samples)
     for values, names, are_features in [
         (SomeColumns(table, suspected), titles[suspected], True),
         (covariates.to_numpy(), covariates.columns.to_numpy(), False),
     ]:
-        if not len(names) or not len(leaks := names[_leaks(values, names, samples)]):
+        if not len(found := names[leaks(values, names, samples)]):
             continue
-        one = len(leaks) == 1
+        one = len(found) == 1
         fault = (
             f"only {'recodes' if one else 'recode'} the target, and may be a leak or a true marker"
         )
@@ -215,10 +205,10 @@ def _refuse_leaks(table: Table, titles: HostArray, samples: Samples, suspected: 
         remedy = f"Leave it out of {parameter('covariates')}."
         if are_features:
             remedy = (
-                f"Give {parameter('exclude', leaks[0])} to leave it out, or "
-                f"{parameter('keep', leaks[0])} to use it."
+                f"Give {parameter('exclude', found[0])} to leave it out, or "
+                f"{parameter('keep', found[0])} to use it."
             )
-        raise ValueError(f"{listed(map(quoted, leaks))} {fault}. {remedy}")
+        raise ValueError(f"{listed(map(quoted, found))} {fault}. {remedy}")
 
 
 def _normalisation(kinds: HostArray, names: HostArray | None, assays: HostArray | None) -> Any:
@@ -251,7 +241,7 @@ def _reservations(
 ) -> list[str]:
     if not samples.target.supervised:
         return []
-    if n_measurements(table) >= evidence.FEWEST_FEATURES:  # a data frame has no sheet of its own
+    if n_measurements(table) >= FEWEST_FEATURES:  # a data frame has no sheet of its own
         others = np.flatnonzero((kinds == "number") | is_category(table))
         for j in [j for j in others if evidence.HANDLING.fullmatch(titles[j])][:MOST_INSPECTED]:
             cells = pd.Series(dense(columns_of(table, np.array([j])))[:, 0])

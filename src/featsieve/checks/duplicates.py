@@ -51,7 +51,7 @@ def _is_tiled(codes: np.ndarray) -> bool:
 
 
 def _log_chances(column: np.ndarray) -> np.ndarray:
-    """Of another row having each value. Zeros and gaps are no evidence."""
+    """Of another row having each value. Zeros and missing values are no evidence."""
     levels, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
     shares = (counts[codes] - 1) / len(column)
     telling = (column != 0) & ~np.isnan(column)

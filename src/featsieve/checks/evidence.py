@@ -13,7 +13,7 @@ from featsieve.checks.subject_columns import CELL_TYPES
 from featsieve.data.probes import probed_rows, spread
 from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import Table, dense, is_sparse, read
+from featsieve.engine.tables import Table, dense, read
 from featsieve.messages import listed, quoted
 from featsieve.preprocessing.assay import FEWEST_FEATURES
 from featsieve.tasks.target import Target, unit_columns
@@ -66,8 +66,7 @@ def on_totals(table: Table, samples: Samples, *, are_counts: bool, assay: str = 
         return []
     rows = probed_rows(table, MOST_ROWS if table.shape[1] <= MOST_ROWS else MOST_ROWS // 4)
     columns = spread(table.shape[1], MOST_ENTRIES // len(rows))
-    values = pd.DataFrame(dense(read(table, rows, columns)), dtype=float)
-    values = values.to_numpy() if is_sparse(table) else _filled(values.to_numpy())
+    values = _filled(dense(read(table, rows, columns)).astype(float))
     totals, samples = values.sum(axis=1), samples.of_rows(rows)
     if not totals.std() > 1e-3 * abs(totals.mean()):
         return []

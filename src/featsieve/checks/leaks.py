@@ -1,18 +1,15 @@
-"""Features that only recode the target."""
-
-from itertools import pairwise
+"""Features that give the target away."""
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import gammaln, logsumexp
-from scipy.stats import rankdata
 
-from featsieve.checks.outcome import Outcome
-from featsieve.data.probes import n_levels, probed_rows, spread
+from featsieve.checks.endpoints import other_endpoints
+from featsieve.data.probes import n_levels, probed_rows
+from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import Lazy, Table, columns_of, dense, read
-from featsieve.tasks.inference import is_classes
+from featsieve.engine.tables import Table, columns_of, dense, is_sparse, read
 
 ROWS_PROBED, MORE_ROWS = 64, 1200
 CLASSES_PROBED = 50
@@ -21,39 +18,44 @@ MOST_EXPECTED_BY_CHANCE = 0.2
 FEWEST_MARKED = 10  # rows; a true marker of fewer can be the same in them all
 MOST_SINGLE = 0.1  # share of the rows whose value of a code no other row has
 MANY_DISCRETE = 20
-SIZEABLE, FEWEST_IN_CLASS = 40, 10  # rows
-SEPARATED = 0.99
 
 
-def recodings(table: Table, labels: pd.Series, *, classes: bool | None = None) -> list[int]:
-    """Columns that are a coarser or finer code of the classes, or sort as an amount does."""
-    codes = pd.factorize(labels, sort=True)[0]
-    if classes is None:
-        classes = is_classes(labels) and codes.max() < len(codes) / 2
-    if codes.max() < 1 or not (classes or labels.dtype.kind in "iuf"):
+def leaks(table: Table, names: HostArray, samples: Samples) -> list[int]:
+    """The columns that recode the target, or are another outcome of a survival study."""
+    if not samples.target.supervised or not table.shape[1]:
         return []
-    order = np.argsort(codes, kind="stable")
-    rows = _probed(order, codes, classes=classes, on_disk=isinstance(table, Lazy))
-    probe = read(table, rows)
-    is_sparse = sparse.issparse(probe)
-    used = np.unique(probe.indices) if is_sparse else np.arange(probe.shape[1])
-    probe = dense(probe[:, used] if is_sparse else probe).astype(float, copy=False)
-    levels = n_levels(probe)
-    suspected = _follow(probe, codes[rows], classes)
+    has_classes, found = (
+        samples.target.as_classes() is not None,
+        other_endpoints(table, names, samples),
+    )
+    for _, labels in pd.DataFrame(samples.target.plain()).items():
+        codes = pd.factorize(labels, sort=True)[0]
+        found += _recodings(table, codes, classes=has_classes or codes.max() == 1)
+    return sorted(set(found))
+
+
+def _recodings(table: Table, codes: HostArray, *, classes: bool) -> list[int]:
+    """Columns that are a coarser or finer code of the classes, or sort as the target does."""
+    if codes.max() < 1:
+        return []
+    # Most columns fail on a few rows, and a sparse one that passes by chance fails on some more.
+    rows = probed_rows(table, ROWS_PROBED)
     if classes:
-        coarse = np.flatnonzero((levels > 1) & (levels <= min(len(codes) / 4, 0.9 * len(rows))))
-        for row in spread(len(rows), 4):  # most columns fail here, and need no sorting
-            other_classes = np.ix_(codes[rows] != codes[rows[row]], coarse)
-            coarse = coarse[~(probe[other_classes] == probe[row, coarse]).any(axis=0)]
-        suspected[coarse] |= _tell_classes(probe[:, coarse], codes[rows])
-    suspects = np.flatnonzero(suspected)
+        rows = np.union1d(rows, np.unique(codes, return_index=True)[1][:CLASSES_PROBED])
+    probe = read(table, rows)
+    used = np.unique(probe.indices) if is_sparse(table) else np.arange(probe.shape[1])
+    probe = dense(probe[:, used]).astype(float, copy=False)
+    levels = n_levels(probe)
+    suspects = np.flatnonzero((levels > 1) & _may_recode(probe, codes[rows], classes))
     marked = np.count_nonzero(probe[:, suspects], axis=0)
     suspects = np.sort(used[suspects[np.argsort(-marked, kind="stable")[:MOST_SUSPECTS]]])
     if len(suspects) and len(codes) > MORE_ROWS:
-        suspects = _still_suspected(table, suspects, codes, classes=classes)
+        rows = probed_rows(table, MORE_ROWS)
+        more = dense(read(table, rows, suspects)).astype(float)
+        suspects = suspects[(n_levels(more) == 1) | _may_recode(more, codes[rows], classes)]
     if not len(suspects):
         return []
-    among_discrete = is_sparse or _are_discrete(probe)
+    among_discrete, order = is_sparse(table) or _are_discrete(probe), np.argsort(codes)
     columns = columns_of(table, suspects)
     columns = columns.tocsc() if sparse.issparse(columns) else columns
     return [
@@ -65,55 +67,20 @@ def recodings(table: Table, labels: pd.Series, *, classes: bool | None = None) -
     ]
 
 
+def _may_recode(values: HostArray, codes: HostArray, classes: bool) -> HostArray:
+    order = np.argsort(codes)
+    values, codes = values[order], codes[order]
+    found = _follow(values, codes, classes)
+    if classes:
+        coarse = np.flatnonzero(n_levels(values) <= 0.9 * len(values))
+        found[coarse] |= _tell_classes(values[:, coarse], codes)
+    return found
+
+
 def _are_discrete(values: HostArray) -> bool:
     """Among counts or genotypes, a true marker also takes a few values, each in one class."""
     n_whole = np.count_nonzero(~(np.floor(values) < values).any(axis=0))
     return bool(n_whole > max(MANY_DISCRETE, values.shape[1] / 2) or np.mean(values == 0) > 0.5)
-
-
-def separators(values: HostArray, outcome: Outcome) -> list[int]:
-    """Columns that alone all but settle the target of a sizeable study."""
-    if len(values) < SIZEABLE:
-        return []
-    return [j for j, column in enumerate(values.T) if _separation(column, outcome) >= SEPARATED]
-
-
-def _separation(column: HostArray, outcome: Outcome) -> float:
-    """The least ROC AUC between two classes, or the best rank correlation with an amount."""
-    ranks = rankdata(np.nan_to_num(column, nan=-np.inf))
-    if outcome.n_classes == 1:
-        varied = [target for target in outcome.ranks.T if np.ptp(target) and np.ptp(ranks)]
-        return max((abs(np.corrcoef(ranks, target)[0, 1]) for target in varied), default=0)
-    members = [ranks[outcome.codes == code] for code in range(outcome.n_classes)]
-    members = sorted((one for one in members if len(one) >= FEWEST_IN_CLASS), key=np.median)
-    areas = [
-        np.mean(np.searchsorted(np.sort(lower), upper)) / len(lower)
-        for lower, upper in pairwise(members)
-    ]
-    return min(areas, default=0)
-
-
-def _still_suspected(
-    table: Table, suspects: HostArray, codes: HostArray, *, classes: bool
-) -> HostArray:
-    """Sparse columns often pass a small probe, and a larger one saves reading all of them."""
-    rows = probed_rows(table, MORE_ROWS)
-    order = np.argsort(codes[rows], kind="stable")
-    values, codes = dense(read(table, rows, suspects))[order].astype(float), codes[rows][order]
-    flat = (values == values[0]).all(axis=0)
-    return suspects[
-        flat | (classes & _tell_classes(values, codes)) | _follow(values, codes, classes)
-    ]
-
-
-def _probed(order: HostArray, codes: HostArray, *, classes: bool, on_disk: bool) -> HostArray:
-    """Rows from all over and from rare classes, sorted by target. Most columns fail on these."""
-    rows = np.arange(min(len(order), ROWS_PROBED))
-    if not on_disk:
-        rows = np.sort(order[spread(len(order), ROWS_PROBED)])
-    if classes:
-        rows = np.union1d(rows, np.unique(codes, return_index=True)[1][:CLASSES_PROBED])
-    return rows[np.argsort(codes[rows], kind="stable")]
 
 
 def _follow(values: HostArray, codes: HostArray, classes: bool) -> HostArray:

@@ -35,7 +35,7 @@ def lookalike_pairs(sketch: Sketch) -> Pairs:
         or (values := _graded(sketch.values[rows])).shape[1] < FEWEST_COLUMNS
     ):
         return rows[:0], rows[:0]
-    codes = sketch.outcome.codes
+    codes = sketch.classes
     among = _Rows(values, codes[rows], np.bincount(codes)[codes[rows]])
     tried = spread(len(rows), max(100, WORK // values.size))
     first, second = _pairs(among, tried)

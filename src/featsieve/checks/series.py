@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from featsieve.checks.outcome import Outcome
 from featsieve.checks.sketch import MOST_PAIRS, Sketch
 from featsieve.data.probes import spread
 from featsieve.engine.arrays import HostArray
@@ -32,27 +31,31 @@ def serial_dependence(
     sketch: Sketch, order: HostArray, *, may_be_sorted: bool = False
 ) -> Neighbours | None:
     """Whether, in this order, both the target and some features stay near their last values."""
-    outcome, far = sketch.outcome, max(LEAST_FAR, len(order) // FAR_SHARE)
-    if len(order) < FEWEST_ROWS or outcome.sharing(order[:-1], order[1:]) < LEAST_SHARING:
+    far = max(LEAST_FAR, len(order) // FAR_SHARE)
+    if len(order) < FEWEST_ROWS or sketch.sharing(order[:-1], order[1:]) < LEAST_SHARING:
         return None
-    if not (slow := _slow_columns(sketch.residuals, outcome, order, far)).any():
+    if not (slow := _slow_columns(sketch.residuals, sketch.ranks, order, far)).any():
         return None
     # Sorting the rows, by age say, makes the values slow in one direction and no other.
     if (
         may_be_sorted
-        and not _slow_columns(_without_trend(sketch.residuals, slow), outcome, order, far).any()
+        and not _slow_columns(
+            _without_trend(sketch.residuals, slow), sketch.ranks, order, far
+        ).any()
     ):
         return None
     values = sketch.values[:, slow][order]
     steps = (np.diff(values, axis=0) ** 2).sum(axis=1)
     jumps = np.count_nonzero(steps > JUMP * 2 * values.var(axis=0).sum())
     if jumps < max(FEWEST_JUMPS, len(order) / 500):
-        classes = outcome.codes[order]
+        classes = sketch.classes[order]
         if np.isin(classes, classes[: len(order) // 3]).all():
             return Neighbours(None)
         if _drifts(values, far):
             return Neighbours(None, confounded=True)
-    length = min(2 * _reach(values, far), len(order) // (STRETCHES_IN_CLASS * outcome.n_classes))
+    length = min(
+        2 * _reach(values, far), len(order) // (STRETCHES_IN_CLASS * (sketch.classes.max() + 1))
+    )
     breaks = _breaks(values, width=int(np.clip(length // 10, 1, 4)))
     groups = np.zeros(len(sketch), dtype=int)
     groups[order] = _stretches(breaks, max(length, 2))
@@ -65,7 +68,7 @@ def _without_trend(values: HostArray, slow: HostArray) -> HostArray:
     return left * (left.std(axis=0) > 1e-3)
 
 
-def _slow_columns(values: HostArray, outcome: Outcome, order: HostArray, far: int) -> HostArray:
+def _slow_columns(values: HostArray, ranks: HostArray, order: HostArray, far: int) -> HostArray:
     """Those that change far less from row to row than over many, if they are enough to matter."""
     near, distant = _steps(values, order, 1), _steps(values, order, far)
     gain = distant - near
@@ -76,8 +79,8 @@ def _slow_columns(values: HostArray, outcome: Outcome, order: HostArray, far: in
     fewest = 1 if len(slow) <= FEW_COLUMNS else 2
     if slow.sum() >= max(SHARE_OF_COLUMNS * len(slow), fewest):
         return slow
-    # A few beyond doubt are enough for an amount that wanders, as opposed to one that is sorted.
-    moves = np.diff(outcome.ranks[order], axis=0)
+    # A few beyond doubt are enough for a target that wanders, as opposed to one that is sorted.
+    moves = np.diff(ranks[order], axis=0)
     wanders = moves.size > 0 and min(np.mean(moves > 0), np.mean(moves < 0)) > 0.1
     return very_close & evident & wanders
 

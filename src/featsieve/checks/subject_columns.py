@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from featsieve.checks.groups import joined, pairs_within
-from featsieve.checks.outcome import Outcome
 from featsieve.checks.sketch import MOST_PAIRS, Sketch
 from featsieve.data.probes import probed_rows, spread
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import SomeColumns, Table, columns_of, is_sparse, read
 from featsieve.messages import quoted
-from featsieve.tasks.inference import is_classes
+from featsieve.tasks.target import Target
 
 FEWEST_SUBJECTS, FEWEST_EVIDENT, FEWEST_IN_CLASS = 6, 5, 3
 LEAST_LIKENESS, LEAST_EVIDENCE = 0.01, 4  # a correlation, and its standard errors
@@ -63,7 +62,7 @@ def subjects_in(facts: pd.DataFrame, sketch: Sketch) -> list[Subjects]:
                 accepted.append(found)
         elif _evidence(found.groups, sketch, accepted[-1].groups) >= LEAST_EVIDENCE:
             wider = joined(accepted[-1].groups, pairs_within(found.groups))
-            if _can_be_held_out(wider, sketch.outcome):
+            if _can_be_held_out(wider, sketch):
                 accepted.append(found._replace(groups=wider))
     return accepted
 
@@ -84,16 +83,15 @@ def subjects_by_position(sketch: Sketch) -> list[Subjects]:
 def _stand_apart(groups: HostArray, sketch: Sketch) -> bool:
     """Whether a group shares its target and is alike, and the next rows are not, as in a batch."""
     first, second = (rows[:MOST_PAIRS] for rows in pairs_within(groups))
-    if sketch.outcome.sharing(first, second) < SHARING[-1][1]:
+    if sketch.sharing(first, second) < SHARING[-1][1]:
         return False
     ends = np.flatnonzero(np.diff(groups))[:MOST_PAIRS]
     within, across = sketch.likeness(first, second), sketch.likeness(ends, ends + 1)
     return _evidence(groups, sketch) >= LEAST_EVIDENCE and bool(across.mean() < within.mean() / 2)
 
 
-def possible_ids(table: Table, columns: HostArray | None = None) -> dict[int, HostArray]:
+def possible_ids(table: Table, columns: HostArray) -> dict[int, HostArray]:
     """Those of these features that could be numeric ids, by position."""
-    columns = np.arange(table.shape[1]) if columns is None else columns
     if not len(columns := np.union1d(columns[:2500], columns[-2500:])) or is_sparse(table):
         return {}
     probed = read(table, probed_rows(table, 60), columns)
@@ -107,11 +105,7 @@ def possible_ids(table: Table, columns: HostArray | None = None) -> dict[int, Ho
 
 
 def numeric_ids(
-    table: Table,
-    y: Any,
-    names: Any,
-    suspected: HostArray | None = None,
-    used: HostArray | None = None,
+    table: Table, target: Target, names: HostArray, suspected: HostArray, used: HostArray
 ) -> list[int]:
     """Features that number the subjects: serial numbers, codes of one length, or named so.
 
@@ -122,11 +116,10 @@ def numeric_ids(
         for j, column in possible_ids(table, suspected).items()
         if _reads_as_id(column) or NAMED_NUMBER.search(names[j])
     }
-    others = np.setdiff1d(np.arange(table.shape[1]) if used is None else used, list(suspects))
+    others = np.setdiff1d(used, list(suspects))
     if not suspects or not len(others):
         return []
-    outcome = y if isinstance(y, Outcome) else Outcome.of(y, classes=is_classes(y))
-    sketch = Sketch.of(SomeColumns(table, others), outcome)
+    sketch = Sketch.of(SomeColumns(table, others), target)
     return [
         j
         for j, column in suspects.items()
@@ -161,14 +154,14 @@ def _candidates(facts: pd.DataFrame, sketch: Sketch) -> Iterator[Subjects]:
         if large and CELL_TYPES.search(name):
             continue
         if NAMED_SUBJECT.fullmatch(name) and codes.max() + 1 < len(codes):
-            yield Subjects(codes, name, evident=_outnumber_classes(codes, sketch.outcome))
+            yield Subjects(codes, name, evident=_outnumber_classes(codes, sketch))
         elif cells.dtype.kind not in "iuf" or not _is_trait(cells.to_numpy(float), sketch):
             yield Subjects(codes, name)
         if cells.dtype.kind == "O" and not large and cells.notna().all():
-            yield from _parts(name, cells.astype(str).tolist(), sketch.outcome)
+            yield from _parts(name, cells.astype(str).tolist(), sketch)
 
 
-def _parts(column: str, ids: list[str], outcome: Outcome) -> Iterator[Subjects]:
+def _parts(column: str, ids: list[str], sketch: Sketch) -> Iterator[Subjects]:
     """Each word or number of the ids, and all that comes before or after it."""
     tried = [ids[row] for row in spread(len(ids), 200)]
     if sum(DECIMAL.fullmatch(id_) is not None for id_ in tried) > len(tried) / 2:
@@ -186,7 +179,7 @@ def _parts(column: str, ids: list[str], outcome: Outcome) -> Iterator[Subjects]:
         # The ids of replicates end in one of a few marks, which start again with each subject.
         endings = {id_.removeprefix(part) for id_, part in zip(tried, shown, strict=True)}
         evident = 1 < len(endings) <= SHARING[0][0] and codes.max() < 0.6 * len(ids)
-        evident = evident and len(set(ids)) == len(ids) and _outnumber_classes(codes, outcome)
+        evident = evident and len(set(ids)) == len(ids) and _outnumber_classes(codes, sketch)
         yield Subjects(codes, column, f"^{pattern}", example, evident)
 
 
@@ -221,7 +214,7 @@ def _codes(cells: Any) -> HostArray:
 def _evidence(groups: HostArray, sketch: Sketch, known: HostArray | None = None) -> float:
     """By how many standard errors the rows of a group are alike, or 0 if it is no subject."""
     sizes = np.bincount(groups)
-    if sizes.max() < 2 or not sketch.values.size or not _can_be_held_out(groups, sketch.outcome):
+    if sizes.max() < 2 or not sketch.values.size or not _can_be_held_out(groups, sketch):
         return 0
     first, second = pairs_within(groups)
     new = np.arange(len(first)) if known is None else np.flatnonzero(known[first] != known[second])
@@ -232,17 +225,17 @@ def _evidence(groups: HostArray, sketch: Sketch, known: HostArray | None = None)
     needed = next(sharing for size, sharing in SHARING if usual_size <= size)
     if np.mean(sizes[groups] > 1) < 0.5:  # a few equal values may well be chance
         needed = SHARING[-1][1]
-    if sketch.outcome.sharing(first, second) < needed:
+    if sketch.sharing(first, second) < needed:
         return 0
     likeness = float(sketch.likeness(first, second).mean())
     return likeness * len(first) ** 0.5 / sketch.chance_spread if likeness > LEAST_LIKENESS else 0
 
 
-def _outnumber_classes(groups: HostArray, outcome: Outcome) -> bool:
-    return bool(groups.max() >= 2 and np.median(outcome.units_per_class(groups)) >= 2)
+def _outnumber_classes(groups: HostArray, sketch: Sketch) -> bool:
+    return bool(groups.max() >= 2 and sketch.groups_per_class(groups) >= 2)
 
 
-def _can_be_held_out(groups: HostArray, outcome: Outcome) -> bool:
+def _can_be_held_out(groups: HostArray, sketch: Sketch) -> bool:
     """Not if the groups are few, or little more than the classes."""
-    units = outcome.units_per_class(groups)
-    return bool(groups.max() + 1 >= FEWEST_SUBJECTS and np.median(units) >= FEWEST_IN_CLASS)
+    enough = groups.max() + 1 >= FEWEST_SUBJECTS
+    return bool(enough and sketch.groups_per_class(groups) >= FEWEST_IN_CLASS)
