@@ -36,7 +36,10 @@ def test_visits_under_any_name(run, rng, ids):
 def test_depth_is_normalised_with_samples_in_rows(run, rng):
     counts = rng.poisson(np.outer(1 + CASES, rng.lognormal(4, 1, 50)))
     genes(counts).assign(kind=KINDS).to_csv("counts.csv", index=False)
-    assert "No panel beats chance" in run(f"evaluate counts.csv {QUICK} --baselines random")[1]
+    assert (
+        "The panel is not shown to beat chance"
+        in run(f"evaluate counts.csv {QUICK} --baselines random")[1]
+    )
 
 
 def test_antibodies_stay_out_of_the_genes_library_size(run, rng):
@@ -69,7 +72,7 @@ def test_a_shifted_cohort_stops_apply_until_it_is_recentred(run, rng):
     assert (run("apply m new.csv --recentre")[0]["prediction"] == KINDS).mean() > 0.8
 
 
-def test_gaps_and_absent_taxa_outside_the_panel(run, rng):
+def test_missing_and_absent_taxa_outside_the_panel(run, rng):
     taxa(rng).assign(kind=KINDS).to_csv("old.csv", index=False)
     run(f"select old.csv {STUDY.replace('-k 2', '-k 1')}")
 

@@ -45,3 +45,15 @@ def test_standard_input(monkeypatch, capsys):
 def test_an_option_of_another_format_is_refused(inspect):
     with pytest.raises(SystemExit, match="--layer applies to"):
         inspect("--layer", "raw")
+
+
+def test_the_kinds_are_shown_and_overruled(inspect):
+    kinds = json.loads(inspect("--json", "-t", "kind", "--kind", "grade=category"))["kinds"]
+    assert kinds == {"number": ["level"], "category": ["grade"]}
+
+
+def test_a_leak_is_told_and_does_not_stop_it(tmp_path, capsys):
+    rows = [f"{row * 0.37 % 1},{row % 2 * 7},{'ab'[row % 2]}" for row in range(40)]
+    (tmp_path / "data.csv").write_text("\n".join(["level,code,kind", *rows]))
+    main(["inspect", str(tmp_path / "data.csv"), "-t", "kind"])
+    assert "A study would stop: 'code' only recodes" in capsys.readouterr().out

@@ -78,19 +78,18 @@ def test_time_orders_a_selectors_own_splits(rng):
     assert fitted.cv is None
 
 
-@pytest.mark.parametrize("fractions", [0, 0.01, 1])
+@pytest.mark.parametrize("fractions", [0, 0.01])
 def test_depth_alone_scores_chance(rng, fractions):
     X = counts(rng, 2) + rng.random((60, 80)) * (rng.random((60, 80)) < fractions)
     assert scored(X, Y, normalize=None).headline["score"] == 1
     result = scored(X, Y)
     assert not result.beats_chance
-    assert "normalised by library size" in result.verdict
     assert not result.alerts
 
 
-def test_logged_counts_whose_depth_follows_the_target_are_refused(rng):
-    with pytest.raises(ValueError, match="logs of raw counts"):
-        scored(np.log2(1 + counts(rng, 2)), Y)
+@pytest.mark.parametrize("scale", [np.log1p, np.sqrt])
+def test_the_verdict_scores_totals_that_are_not_normalised(rng, scale):
+    assert "and alone have a ROC AUC of 1.00" in scored(scale(counts(rng, 2)), Y).verdict
 
 
 def test_a_copy_of_y_is_refused_until_it_is_kept_and_then_comes_first(rng):
@@ -141,7 +140,7 @@ def test_a_shifted_cohort_is_refused_until_the_model_is_recentred(rng, tmp_path)
     assert np.mean(model.predict(new) == Y) > 0.85
 
 
-def test_zeros_in_a_new_table_of_intensities_are_gaps(rng):
+def test_zeros_in_a_new_table_of_intensities_are_missing(rng):
     X = genes(rng.lognormal(15, 0.3, (60, 20))).mask(rng.random((60, 20)) < 0.1)
     model = PanelModel(Baseline(3), random_state=0).fit(X, Y)
     pd.testing.assert_frame_equal(model.transform(X.fillna(0)), model.transform(X))

@@ -189,6 +189,8 @@ def _left_out(
 
 
 def _refuse_leaks(table: Table, titles: HostArray, samples: Samples, suspected: HostArray) -> None:
+    if not len(suspected):  # nothing is to be learnt
+        return
     covariates = _covariates(samples)
     for values, names, are_features in [
         (SomeColumns(table, suspected), titles[suspected], True),

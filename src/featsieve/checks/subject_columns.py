@@ -87,7 +87,8 @@ def _stand_apart(groups: HostArray, sketch: Sketch) -> bool:
         return False
     ends = np.flatnonzero(np.diff(groups))[:MOST_PAIRS]
     within, across = sketch.likeness(first, second), sketch.likeness(ends, ends + 1)
-    return _evidence(groups, sketch) >= LEAST_EVIDENCE and bool(across.mean() < within.mean() / 2)
+    highest = across.mean() + 2 * sketch.chance_spread / len(across) ** 0.5
+    return _evidence(groups, sketch) >= LEAST_EVIDENCE and bool(highest < within.mean() * 0.75)
 
 
 def possible_ids(table: Table, columns: HostArray) -> dict[int, HostArray]:

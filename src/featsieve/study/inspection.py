@@ -2,12 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from featsieve.checks.audit import Audit
+from featsieve.data.aliases import named
 from featsieve.data.conversion import as_table
 from featsieve.data.dataset import Dataset
 from featsieve.data.levels import is_category
@@ -33,19 +35,18 @@ class Replicates(NamedTuple):
         return f"{groups} {parameter('group_pattern', self.pattern)}" if self.pattern else groups
 
 
-def _audit(data: Dataset, kinds: Any) -> Audit:
-    """As a study would make it, but it stops at no leak, and takes any first target."""
+def _audit(data: Dataset, kinds: Any) -> tuple[Audit, list[str]]:
+    """As a study would make it, with any first target. What would stop a study is only said."""
     y = None if data.y is None else pd.DataFrame(data.y).iloc[:, 0]
-    task = "unsupervised"
-    if y is not None and y.nunique() > 1:
+    table, task = as_table(data.X), "unsupervised"
+    if y is not None:
         task = "classification" if is_classes(y) else "regression"
-    table = as_table(data.X)
-    numbers = np.flatnonzero(~is_category(table))
     try:
         samples = Samples.of(table.shape[0], y, task)
     except ValueError:  # a study will say what is wrong with the target
         samples = Samples.of(table.shape[0], None, "unsupervised")
-    return Audit.of(
+    audit = partial(
+        Audit.of,
         table,
         samples,
         names=data.feature_names,
@@ -53,8 +54,14 @@ def _audit(data: Dataset, kinds: Any) -> Audit:
         descriptors=unused_descriptors(data),
         assays=data.assays,
         kinds=kinds,
-        keep=numbers,
     )
+    kept = np.ravel(data.options.get("keep", [])).tolist()
+    aliases = [] if data.aliases is None else list(data.aliases)
+    try:
+        return audit(keep=sorted(named(kept, list(data.feature_names), aliases))), []
+    except ValueError as stop:
+        numbers = np.flatnonzero(~is_category(table))
+        return audit(keep=numbers, independent=True), [f"A study would stop: {stop}"]
 
 
 @dataclass(frozen=True)
@@ -76,7 +83,7 @@ class Inspection:
 
     @classmethod
     def of(cls, data: Dataset, kinds: Any = None) -> Self:
-        y, audit = data.y, _audit(data, kinds)
+        y, (audit, stops) = data.y, _audit(data, kinds)
         names, found = data.feature_names, audit.subjects
         replicates = found and Replicates(found.column, found.pattern, int(found.groups.max()) + 1)
         return cls(
@@ -94,7 +101,7 @@ class Inspection:
             replicates=replicates,
             left_out=data.left_out
             | {why: names[at].tolist() for why, at in audit.left_out.items()},
-            notes=[*data.notes, *audit.notes],
+            notes=[*data.notes, *audit.notes, *audit.reservations, *stops],
         )
 
     def as_dict(self) -> dict[str, Any]:
@@ -109,8 +116,6 @@ class Inspection:
         ]
         if any(self.first_aliases):
             lines.append(f"Their second names: {listed(self.first_aliases)}.")
-        if self.raw_counts:
-            lines.append("The values are raw counts.")
         lines.append(f"The kinds of the columns (see {parameter('kinds')}):")
         lines += [f"  {kind} ({len(own):,}): {listed(own, 4)}" for kind, own in self.kinds.items()]
         if self.replicates:
