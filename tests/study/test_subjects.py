@@ -4,7 +4,7 @@ from planted import genes
 
 from featsieve import read_dataset
 from featsieve.checks.subjects import groups_from
-from featsieve.study.datasets import texts
+from featsieve.data.spellings import texts
 from featsieve.study.inspection import Inspection
 
 ROWS = range(60)
