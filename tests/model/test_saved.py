@@ -199,7 +199,7 @@ class Amounts(Quantities):
 
 @dataclass(frozen=True)
 class Grades(Classes):
-    task = "grades"
+    task = "ranking"  # also the kind of another record
 
 
 @pytest.mark.parametrize(("kind", "target"), [(Amounts, X[:, 0]), (Grades, LABELS)])
@@ -213,7 +213,7 @@ def test_a_model_of_a_registered_task_opens_where_that_is_registered(
         back = load(tmp_path / "model")
         assert state(back) == state(model)
         assert state(back.predict(X)) == state(model.predict(X))
-    with pytest.raises(ValueError, match=f"kind '{kind.task}', which is not registered"):
+    with pytest.raises(ValueError, match=f"kind '{kind.task}-target', which is not registered"):
         load(tmp_path / "model")
 
 

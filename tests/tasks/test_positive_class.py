@@ -1,9 +1,6 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
-from featsieve.model.storage.former_positive import former_positive
 from featsieve.tasks.classification import Classes
 
 CERTAIN = [
@@ -48,13 +45,3 @@ def test_no_threshold_or_prevalence_rests_on_a_guess():
         classes.at_prevalence(0.1)
     assert classes.at_prevalence({"KO": 0.1})[0].threshold() == pytest.approx(0.1)
     assert classes.with_positive("wt").at_prevalence(0.2)[0].thresholds.tolist() == [0.8, 0.2]
-
-
-@pytest.mark.parametrize(
-    ("labels", "is_guess"),
-    [(("WT", "KO"), True), (("Luminal", "Triple negative"), True), (("case", "control"), False)],
-)
-def test_an_older_model_keeps_its_positive_class(labels, is_guess):
-    classes = Classes.of(labels * 2)
-    classes = replace(classes, **former_positive(classes.labels))
-    assert (classes.labels[classes.positive()], classes.positive_is_guess) == (labels[0], is_guess)

@@ -1,7 +1,6 @@
 """The migration from format 1, which was a dump of each object's attributes under its class's name.
 
-The names here are those of the release that wrote format 1, so no renaming in the library touches
-this file. Nor does a field that format 2 gains, since that has a default.
+The names here are those of the release that wrote it, so no renaming in the library touches them.
 """
 
 from collections.abc import Mapping
@@ -9,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-Node = dict[str, Any]
+from featsieve.model.storage.format_2 import Node, regrouped, with_positive_class
 
-KINDS = {
+ESTIMATORS = {
     "Sieve": "sieve",
     "StabilitySelector": "stability",
     "SparseCentroidEncoder": "sparse-centroid-encoder",
@@ -20,174 +19,77 @@ KINDS = {
     "SparseMLPRegressor": "sparse-network-regressor",
     "CentroidEncoder": "centroid-encoder",
     "PanelModel": "panel-model",
-    "PanelNetwork": "network",
+    "PanelNetwork": "predictor",
 }
-
-_FEATURES = {"n_features": "n_features_in_", "feature_names": "feature_names_in_"}
-_TRANSFORMER = _FEATURES | {"output": "_sklearn_output_config"}
-_RANKING = _TRANSFORMER | {
-    "ranks": "ranking_",
-    "scores": "scores_",
-    "panel_size": "n_features_to_select_",
-    "panel_ends": "_ends",
+KINDS = {
+    **ESTIMATORS,
+    **{name: name.lower() for name in ("Identity", "ReLU", "Tanh", "Scaling")},
+    **{name: name.lower() for name in ("Normalisation", "Ranges", "Fingerprints")},
+    "Predictor": "network",
+    "Network": "layers",
+    "Classes": "classification-target",
+    "Quantities": "regression-target",
+    "Labels": "multilabel-target",
+    "Survival": "survival-target",
 }
-_GATED = _RANKING | {"classes": "classes_", "iterations": "n_iter_"}
-_SPARSE_NETWORK = _RANKING | {
-    "network": "_predictor",
-    "strength": "alpha_",
-    "refitted": "refitted_",
-    "tuning": "path_",
-    "losses": "loss_curve_",
-}
-
-# For each class, the attribute that held each of the words of format 2.
-WORDS = {
-    "Sieve": _RANKING | {"task": "task_", "classes": "classes_", "tuning": "cv_results_"},
-    "StabilitySelector": _RANKING | {"stability": "stability_", "false_share": "false_share_"},
-    "SparseCentroidEncoder": {
-        **_GATED,
-        "gates": "gates_",
-        "elbow": "n_features_at_elbow_",
-        "centres": "centers_",
-        "centre_classes": "center_classes_",
-        "strength": "alpha_",
-        "losses": "loss_curve_",
-        "penalties": "penalty_curve_",
-    },
-    "SparseCentroidEncoderCV": {
-        **_GATED,
-        "tuning": "cv_results_",
-        "best_settings": "best_params_",
-        "best_score": "best_score_",
-        "best": "best_estimator_",
-    },
-    "SparseMLPClassifier": _SPARSE_NETWORK | {"classes": "classes_"},
-    "SparseMLPRegressor": _SPARSE_NETWORK | {"centre": "_centre", "spread": "_spread"},
-    "CentroidEncoder": {
-        **_TRANSFORMER,
-        "n_components": "_n_features_out",
-        "classes": "classes_",
-        "iterations": "n_iter_",
-        "encoder": "_encoder",
-        "classifier": "_softmax",
-    },
-    "PanelModel": {
-        **_FEATURES,
-        "task": "task_",
-        "target_names": "target_names_",
-        "layer": "layer_",
-        "normalisation": "_normalisation",
-        "selector": "selector_",
-        "panel": "_panel",
-        "predictor": "predictor_",
-        "required": "_required",
-        "empty": "_empty",
-        "needs_counts": "_needs_counts",
-        "ranges": "_ranges",
-        "fingerprints": "_fingerprints",
-    },
-    "PanelNetwork": {
-        "n_features": "n_features_in_",
-        "network": "_predictor",
-        "target": "_decoder",
-        "class_order": "_sorted",
-    },
-    "Predictor": {"columns": "columns", "scaling": "scaling", "layers": "network"},
-    "Network": {"weights": "weights", "biases": "biases", "activations": "activations"},
-    "Scaling": {"centre": "centre", "spread": "spread"},
-    "Normalisation": {word: word for word in ("reference", "geometric", "usual_depth")},
-    "Ranges": {"low": "low", "high": "high"},
-    "Fingerprints": {"columns": "columns", "edges": "edges", "hashes": "hashes"},
-    "Classes": {"classes": "labels"},
-    "Quantities": {"centre": "centre", "spread": "spread"},
-    "Labels": {"labels": "present"},
-    "Survival": {},
-}
-SOMETIMES_UNSET = {"feature_names_in_", "_sklearn_output_config", "_ends", "_sorted"}
-ACTIVATIONS = {"Identity": "identity", "ReLU": "relu", "Tanh": "tanh"}
-TASKS = {
-    "Classes": "classification",
-    "Quantities": "regression",
-    "Labels": "multilabel",
-    "Survival": "survival",
-}
-
-_GATED_SETTINGS = "n_features_to_select n_centers hidden_layer_sizes max_iter device verbose"
-_SPARSE_NETWORK_SETTINGS = (
-    "n_features_to_select hidden_layer_sizes activation penalty alpha prune_hidden solver "
-    "learning_rate_init zero_threshold max_iter cv device verbose"
-)
-# All of them also had a random_state.
-SETTINGS = {
-    "Sieve": "n_features_to_select task include exclude feature_groups class_weight loss cv "
-    "device n_jobs verbose",
-    "StabilitySelector": "selector n_features_to_select n_resamples sample_fraction decoys n_jobs "
-    "verbose",
-    "SparseCentroidEncoder": f"{_GATED_SETTINGS} alpha",
-    "SparseCentroidEncoderCV": f"{_GATED_SETTINGS} alphas cv n_jobs",
-    "SparseMLPClassifier": _SPARSE_NETWORK_SETTINGS,
-    "SparseMLPRegressor": _SPARSE_NETWORK_SETTINGS,
-    "CentroidEncoder": "n_components hidden_layer_sizes alpha max_iter device",
-    "PanelModel": "selector estimator normalize check_scale",
-    "PanelNetwork": "task",
+RENAMED = {
+    "n_features_in": "n_features",
+    "feature_names_in": "feature_names",
+    "sorted": "class_order",
 }
 
 
-def migrated(manifest: Node, arrays: Mapping[str, Any]) -> Node:
-    """The format-2 document of the model in a format-1 file."""
-    return _converted(manifest["model"], arrays, fitted=True)
-
-
-def _converted(node: Any, arrays: Mapping[str, Any], *, fitted: bool) -> Any:
-    """Tuples, dicts, arrays of objects and random states have the same tags in both formats."""
+def migrated(node: Any, arrays: Mapping[str, Any], *, fitted: bool = True) -> Any:
+    """The format-3 document. Tuples, dicts and random states have the same tags in both."""
     match node:
         case list():
-            return [_converted(item, arrays, fitted=fitted) for item in node]
+            return [migrated(item, arrays, fitted=fitted) for item in node]
         case {"array": key}:
             return arrays[key]
         case {"scalar": key}:
             scalar = arrays[key]
             return scalar.item() if scalar.dtype.kind in "biufU" else {"scalar": scalar}
+        case {"object": [name, state]} if name in KINDS:
+            return _record(name, state, arrays, fitted=fitted)
         case {"object": [name, state]}:
-            return _object(name, state, arrays, fitted=fitted)
+            return migrated(_splitter(name, state), arrays)
         case dict():
-            return {tag: _converted(item, arrays, fitted=fitted) for tag, item in node.items()}
+            return {tag: migrated(item, arrays, fitted=fitted) for tag, item in node.items()}
     return node
 
 
-def _object(name: str, state: Node, arrays: Mapping[str, Any], *, fitted: bool) -> Any:
-    if name in ACTIVATIONS:
-        return ACTIVATIONS[name]
-    if name not in WORDS:
-        return _converted(_splitter(name, state), arrays, fitted=False)
-    record: Node = {}
-    if name in TASKS:
-        record["task"] = TASKS[name]
-    if name in KINDS:
-        words = [*SETTINGS[name].split(), "random_state"]
-        record["kind"] = KINDS[name]
-        record["settings"] = {word: _converted(state[word], arrays, fitted=False) for word in words}
-    if fitted:
-        for word, attribute in WORDS[name].items():
-            node = state.get(attribute) if attribute in SOMETIMES_UNSET else state[attribute]
-            record[word] = _field(word, _converted(node, arrays, fitted=True))
-    if name == "Normalisation":
-        # A gap counted as 0 in a sample's total, as it does if its gene has no share of one.
-        shares = None if record["geometric"] else np.zeros(len(record["reference"]), np.float32)
-        record |= {"kind": "depth", "shares": shares}
+def _record(name: str, state: Node, arrays: Mapping[str, Any], *, fitted: bool) -> Node:
+    record: Node = {"kind": KINDS[name]}
+    for attribute, node in state.items():
+        word = attribute.strip("_")
+        if name in ESTIMATORS and word == attribute:
+            record.setdefault("settings", {})[word] = migrated(node, arrays, fitted=False)
+        elif fitted:
+            record[RENAMED.get(word, word)] = migrated(node, arrays)
+    return _reformed(name, record) if fitted else record
+
+
+def _reformed(name: str, record: Node) -> Node:
+    """The fields whose form has changed, and without those that now follow from others."""
+    if "feature_names" in record:
+        record["feature_names"] = record["feature_names"]["objects"]
+    match name:
+        case "SparseMLPClassifier" | "SparseMLPRegressor":
+            for word in ("coefs", "intercepts", "hidden_layer_sizes", "n_iter"):
+                del record[word]
+        case "PanelNetwork":
+            record.pop("classes", None)
+            record["model"] = record.pop("predictor")
+        case "Scaling":
+            record["limit"] = 5.0
+        case "Normalisation":
+            # A missing count was 0 in a sample's total, as it is if its gene has no share of one.
+            record["shares"] = np.zeros(len(record["reference"]), np.float32)
+        case "Classes":
+            return with_positive_class(record)
+        case "PanelModel":
+            return regrouped(record)
     return record
-
-
-def _field(word: str, node: Any) -> Any:
-    """The fields whose form has changed."""
-    match word, node:
-        case "feature_names", {"objects": names}:
-            return names
-        case "tuning", {"dict": columns}:
-            return dict(columns)
-        case "centre" | "spread", float():
-            return np.array(node)
-    return node
 
 
 def _splitter(name: str, state: Node) -> Node:

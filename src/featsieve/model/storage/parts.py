@@ -62,8 +62,11 @@ def _check_inputs(model: Predictor, sizes: Sizes) -> None:
 def _check_indicators(indicators: Indicators, sizes: Sizes) -> None:
     sources = indicators.sources
     in_order = np.array_equal(sources, np.sort(sources))
-    whole = np.array_equal(np.unique(sources), np.arange(sizes["features"]))
-    require(in_order and whole, "does not list each feature's inputs in order")
+    check_positions(features := np.unique(sources), sizes, "features")
+    require(
+        in_order and len(features) == sizes["features"],
+        "does not list each feature's inputs in order",
+    )
 
 
 def _check_columns(steps: Preprocessor, sizes: Sizes) -> None:
@@ -183,17 +186,17 @@ PARTS = {
     "recentring": Record(Recentring, offsets=floats("panel")),
     "score": Record(Score),
     # A target has no rows here: all that is left is how to read a model's outputs.
-    "classification": Record(
+    "classification-target": Record(
         Classes, _check_positive, labels=array("", "outputs"), codes=NO_ROWS, thresholds=THRESHOLDS
     ),
-    "regression": Record(Quantities, values=NO_ROWS, centre=PER_OUTPUT, spread=PER_OUTPUT),
-    "multilabel": Record(
+    "regression-target": Record(Quantities, values=NO_ROWS, centre=PER_OUTPUT, spread=PER_OUTPUT),
+    "multilabel-target": Record(
         Labels,
         lambda labels, sizes: _check_no_rows(labels.present, sizes),
         present=array("b", None, "outputs"),
         thresholds=THRESHOLDS,
     ),
-    "survival": Record(
+    "survival-target": Record(
         Survival,
         _check_baseline,
         times=NO_ROWS,

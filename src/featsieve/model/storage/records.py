@@ -79,11 +79,11 @@ class Schema:
         for name, field in record.fields.items():
             if fitted and name in state:
                 content = list(state[name]) if field.is_array else state[name]
-                node[_word(name)] = self._encoded(name, content, True)
+                node[word_for(name)] = self._encoded(name, content, True)
         return node
 
     def _encoded(self, name: str, value: Any, fitted: bool) -> Any:
-        if _word(name) == "selector" and value is not None and type(value) not in self.kinds:
+        if word_for(name) == "selector" and value is not None and type(value) not in self.kinds:
             value = as_saved_selector(value)
         return encode(value, partial(self.write, fitted=fitted))
 
@@ -110,21 +110,21 @@ class Schema:
     def attributes(
         self, by_name: Mapping[str, Field], node: Any, sizes: Sizes, *, fitted: bool = True
     ) -> dict[str, Any]:
-        if unknown := node.keys() - set(map(_word, by_name)):
+        if unknown := node.keys() - set(map(word_for, by_name)):
             raise MalformedError("is unknown to this version", min(unknown))
         state = {}
         for name, field in by_name.items():
             try:
-                content = node.get(_word(name), field.default)
+                content = node.get(word_for(name), field.default)
                 require(content is not NODEFAULT, "is missing")
                 if content is not UNSET:
                     state[name] = self._value(field, content, sizes, fitted)
             except MalformedError as error:
-                raise MalformedError(error.problem, _word(name), *error.place) from None
+                raise MalformedError(error.problem, word_for(name), *error.place) from None
             except msgspec.ValidationError as error:
-                raise MalformedError(f"has another type ({error})", _word(name)) from None
+                raise MalformedError(f"has another type ({error})", word_for(name)) from None
             except (TypeError, ValueError) as error:
-                raise MalformedError(str(error), _word(name)) from None
+                raise MalformedError(str(error), word_for(name)) from None
         return state
 
     def _value(self, field: Field, node: Any, sizes: Sizes, fitted: bool) -> Any:
@@ -147,5 +147,5 @@ def _as_numpy(_: type, value: Any) -> Any:
     return np.float64(value) if isinstance(value, float) else value
 
 
-def _word(attribute: str) -> str:
+def word_for(attribute: str) -> str:
     return WORDS.get(attribute, attribute.strip("_"))

@@ -66,7 +66,7 @@ def model_of(document: Any) -> Any:
 def document_of(manifest: dict[str, Any], arrays: Mapping[str, Any]) -> Any:
     """The document in today's format, with its arrays in their places."""
     if manifest["version"] == 1:
-        return format_2.migrated(format_1.migrated(manifest, arrays))
+        return format_1.migrated(manifest["model"], arrays)
     document = _with_arrays(manifest["model"], arrays)
     return format_2.migrated(document) if manifest["version"] == 2 else document
 

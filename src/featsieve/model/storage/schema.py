@@ -224,9 +224,9 @@ WITHIN_ESTIMATORS = {
 
 def schema() -> Schema:
     """With the tasks that are registered now. Those from elsewhere may have any fields."""
-    tasks = {
-        task: Record(cls, **{field.name: Any for field in fields(cls)})
-        for task, cls in TASKS.items()
-        if is_dataclass(cls)
-    }
-    return Schema(tasks | PARTS | ESTIMATORS | WITHIN_ESTIMATORS)
+    records = PARTS | ESTIMATORS | WITHIN_ESTIMATORS
+    listed = {record.cls for record in records.values()}
+    for task, cls in TASKS.items():
+        if cls not in listed and is_dataclass(cls):
+            records[f"{task}-target"] = Record(cls, **{field.name: Any for field in fields(cls)})
+    return Schema(records)

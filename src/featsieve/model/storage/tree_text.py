@@ -49,7 +49,7 @@ def _check_tree(tree: dict[str, np.ndarray], n_features: int) -> None:
     children = np.array([tree["left_child"], tree["right_child"]])
     is_split = (children > np.arange(n_splits)) & (children < n_splits)
     require((is_split | np.isin(children, ~np.arange(n_splits + 1))).all(), PROBLEM)
-    require(np.isin(tree["split_feature"], np.arange(n_features)).all(), PROBLEM)
+    require(all(0 <= feature < n_features for feature in tree["split_feature"]), PROBLEM)
     sets = tree["threshold"][tree["decision_type"] % 2 == 1]
     require(np.isin(sets, np.arange(len(bounds) - 1)).all(), PROBLEM)
     require(np.isin(bounds, np.arange(len(tree.get("cat_threshold", ())) + 1)).all(), PROBLEM)
