@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from featsieve.preprocessing.normalisation import normalised
 from scipy import sparse
 from simulated_cells import GENES, counts_and_types
 
@@ -16,7 +15,8 @@ from featsieve.tasks.classification import Classes
 from featsieve.tasks.hierarchy import finest_level
 
 COUNTS, TYPES = counts_and_types()
-LOGS = pd.DataFrame(normalised(COUNTS.to_numpy(), "library", None), columns=GENES)
+DEPTHS = COUNTS.sum(axis=1)
+LOGS = np.log1p(COUNTS.div(DEPTHS, axis=0) * DEPTHS.median())
 
 
 def fitted(size, X=LOGS, y=TYPES, **settings):

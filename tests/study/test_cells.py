@@ -1,12 +1,23 @@
 """Panels for cells, from end to end."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
 from simulated_cells import GENES, LINEAGES, annotated, counts_and_types
 from sklearn.metrics import balanced_accuracy_score
 
-from featsieve import PanelModel, Sieve, evaluate, load, read_dataset, run_study, select_markers
+from featsieve import (
+    PanelModel,
+    Sieve,
+    evaluate,
+    load,
+    read_dataset,
+    run_study,
+    save,
+    select_markers,
+)
 from featsieve.cli import main
 
 anndata = pytest.importorskip("anndata")
@@ -176,3 +187,67 @@ def test_a_gene_cannot_be_named_as_both_included_and_excluded(tmp_path):
     adata.write_h5ad(tmp_path / "cells.h5ad")
     with pytest.raises(ValueError, match="'LOUD' is both included and excluded"):
         read_dataset(tmp_path / "cells.h5ad", target="type", include=["LOUD"], exclude=["LOUD"])
+
+
+@pytest.mark.filterwarnings("always:`candidates`")
+def test_candidates_bound_the_panel_and_the_others_still_give_the_depth(tmp_path, capsys):
+    annotated().write_h5ad(tmp_path / "cells.h5ad")
+    (tmp_path / "list.txt").write_text("B-3\nNK-3\nXIST\n")
+    options = f"--candidates @{tmp_path}/list.txt --candidates CD?-3 -k 4 --jobs 1"
+    main(f"select {tmp_path}/cells.h5ad -t type {options}".split())
+    out, notes = capsys.readouterr()
+    assert {line.split("\t")[-1] for line in out.splitlines()[1:]} == {f"{t}-3" for t in LINEAGES}
+    assert "--candidates holds 'XIST'" in notes
+
+    counts, types = counts_and_types()
+    for lists, total in [({"candidates": "*-3"}, counts), ({"exclude": "g*"}, counts.iloc[:, :16])]:
+        model = PanelModel(Sieve(2, **lists), "linear", normalize="library").fit(counts, types)
+        assert model.usual_depths_.iloc[0] == pytest.approx(total.sum(axis=1).median())
+
+
+def test_crowding_is_named_with_a_limit_that_ends_it_and_the_cost():
+    counts, types = counts_and_types()
+    counts["LOUD"] += (counts.sum(axis=1) * types.map({"B": 2, "NK": 1}).fillna(0.4)).round()
+    sieve = Sieve(12, search="linear")
+    crowding = run_study(counts, types, selector=sieve, **QUICK).typing.crowding
+    limited = run_study(counts, types, selector=sieve, max_share=crowding.max_share, **QUICK)
+    assert crowding.genes == ["LOUD"]
+    assert "LOUD" not in limited.panel["feature"].tolist()
+    assert limited.typing.crowding is None
+    assert crowding.scores[1] == pytest.approx(limited.evaluation.headline["score"], abs=0.02)
+
+
+def test_a_failed_probe_is_missing_whether_absent_or_zero(study, tmp_path, capsys):
+    counts, types = counts_and_types()
+    study.write(tmp_path)
+    genes = study.typing.genes.set_axis(study.panel["feature"])
+    gene, model = genes["loss_without"].idxmax(), study.model
+    calls = model.without(gene).predict(counts.drop(columns=gene))
+    lost = model.score(counts, types) - balanced_accuracy_score(types, calls)
+    assert genes.loc[gene, "loss_without"] == pytest.approx(lost)
+    assert lost > 0
+
+    for assay in (counts.drop(columns=gene), counts.assign(**{gene: 0})):
+        assay.to_csv(tmp_path / "assay.csv", index=False)
+        main(f"apply {tmp_path} {tmp_path}/assay.csv --without {gene.lower()}".split())
+        table = pd.read_csv(io.StringIO(capsys.readouterr().out), sep="\t")
+        assert table["prediction"].tolist() == calls.tolist()
+        assert (table["missing values"] == 1).all()
+    with pytest.raises(ValueError, match="leaves nothing of the panel"):
+        model.without(model.panel_names_)
+
+
+def test_a_saved_model_flags_a_type_that_it_never_saw(tmp_path):
+    (counts, types), (new, _) = counts_and_types(1200), counts_and_types(1200, seed=1)
+    known = types != "NK"
+    model = PanelModel(Sieve(20, search="linear"), "linear", normalize="panel", random_state=0)
+    save(model.fit(counts[known], types[known]), tmp_path / "model.featsieve")
+    flags = load(tmp_path / "model.featsieve").predict_table(new)["unfamiliar"]
+    assert flags[~known].mean() > 0.5
+    assert flags[known].mean() <= 0.06
+
+
+def test_every_confusion_is_shown_however_rare(study):
+    _, types = counts_and_types()
+    wrong = study.predictions["prediction"].to_numpy() != types
+    assert study.types["confused_with"].map(bool).tolist() == wrong.groupby(types).any().tolist()

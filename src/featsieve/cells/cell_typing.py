@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from featsieve.cells.crowding import Crowding
+from featsieve.cells.dropout import losses
 from featsieve.cells.expression import Expression
 from featsieve.cells.trial import AS_MEASURED, EQUAL_DEPTH, Trial
 from featsieve.evaluation.predictions import COMBINED
@@ -13,7 +15,7 @@ from featsieve.evaluation.setup import Setup
 from featsieve.evaluation.summary import Evaluation
 from featsieve.model.training_set import TrainingSet
 from featsieve.selectors.selector import RankingSelector
-from featsieve.tasks.hierarchy import Hierarchy, coarser_levels
+from featsieve.tasks.hierarchy import coarser_levels
 
 ASKED_FOR_TYPES = ("limits", "hierarchy", "min_markers", "variation")
 LEAST_WITHOUT_DEPTH = 0.5  # of the score's lead over chance
@@ -23,12 +25,14 @@ LEAST_WITHOUT_DEPTH = 0.5  # of the score's lead over chance
 class CellTyping:
     expression: Expression
     types: pd.DataFrame
+    genes: pd.DataFrame  # a row for each of the panel's
+    crowding: Crowding | None
     scores: pd.DataFrame | None = None  # held out, as is the next
     neighbours_kept: float = np.nan
 
     @classmethod
     def of(cls, expression: Expression) -> Self:
-        return cls(expression, expression.by_type())
+        return cls(expression, expression.by_type(), expression.by_gene(), Crowding.of(expression))
 
     @classmethod
     def of_study(
@@ -41,9 +45,17 @@ class CellTyping:
             return None
         names = setup.data.feature_names
         typing = cls.of(Expression.of(training.table, classes, fitted.panel(), names))
-        return typing.tested(evaluation, training, getattr(fitted, "hierarchy", None))
+        if not setup.audit.single_cells:
+            typing = replace(typing, crowding=None)
+        if len(fitted.panel()) > 1:
+            typing = replace(
+                typing, genes=typing.genes.join(losses(setup.model, training, classes))
+            )
+        return typing.tested(evaluation, training, fitted)
 
-    def tested(self, evaluation: Evaluation, training: TrainingSet, hierarchy: Hierarchy) -> Self:
+    def tested(
+        self, evaluation: Evaluation, training: TrainingSet, fitted: RankingSelector
+    ) -> Self:
         classes, table = training.samples.target.as_classes(), training.table
         assert classes is not None
         takes_counts_alone = training.by_panel_total and evaluation.predicted_by != COMBINED
@@ -52,13 +64,19 @@ class CellTyping:
         return replace(
             self,
             types=self.types.join(trial.by_type()),
-            scores=trial.scores(coarser_levels(hierarchy, classes), counts),
+            scores=trial.scores(
+                coarser_levels(getattr(fitted, "hierarchy", None), classes), counts
+            ),
+            crowding=self.crowding and self.crowding.tested(trial, training, fitted),
             neighbours_kept=trial.neighbours_kept(table),
         )
 
     @property
     def was_thinned(self) -> bool:
         return self.scores is not None and EQUAL_DEPTH in self.scores["condition"].tolist()
+
+    def caveats(self) -> list[str]:
+        return [] if self.crowding is None else [self.crowding.note()]
 
     def alerts(self) -> list[str]:
         if self.scores is None or not self.was_thinned:

@@ -1,24 +1,27 @@
 """How the folds' panels do on held-out cells: type by type, and in a less sensitive assay."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import confusion_matrix, f1_score, recall_score
+from sklearn.metrics import confusion_matrix, f1_score
 
 from featsieve.cells.neighbours import neighbours_kept
 from featsieve.data.probes import spread
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import Table, dense, read, stored_blocks
+from featsieve.engine.tables import SomeRows, Table, dense, read, stored_blocks
 from featsieve.evaluation.summary import Evaluation
 from featsieve.tasks.classification import Classes
+from featsieve.tasks.splits import stratified_sample
 
 AS_MEASURED, EQUAL_DEPTH = "as measured", "equal depth in every type"
 THINNED = {"half the counts": 0.5, "a fifth of the counts": 0.2}
 MOST_CELLS, MOST_GENES = 1000, 2000  # of a fold, for its neighbourhoods
-OFTEN, MOST_CONFUSIONS = 0.05, 3
+MOST_FOLDS = 2  # likewise
+MOST_THINNED = 20_000
+MOST_CONFUSIONS = 3
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,15 @@ class Trial:
     evaluation: Evaluation
     classes: Classes
 
-    @property
-    def truth(self) -> HostArray:
-        return self.classes.codes[np.concatenate([fold.test for fold in self.evaluation.held_out])]
+    @cached_property
+    def rows(self) -> HostArray:
+        return np.concatenate([fold.test for fold in self.evaluation.held_out])
 
-    @property
+    @cached_property
+    def truth(self) -> HostArray:
+        return self.classes.codes[self.rows]
+
+    @cached_property
     def calls(self) -> HostArray:
         return self.classes.codes_of(self.evaluation.predictions["prediction"].to_numpy())
 
@@ -44,13 +51,12 @@ class Trial:
         shares = counts / np.where(tested > 0, tested, np.nan)
         recall = shares.diagonal().copy()
         np.fill_diagonal(shares, 0)
+        likeliest = np.argsort(-shares, axis=1)[:, :MOST_CONFUSIONS]
         confusions = [
-            [f"{labels[j]} ({row[j]:.0%})" for j in np.argsort(-row) if row[j] >= OFTEN]
-            for row in shares
+            [f"{labels[j]} ({_percent(row[j])})" for j in others if row[j] > 0]
+            for row, others in zip(shares, likeliest, strict=True)
         ]
-        return pd.DataFrame(
-            {"recall": recall, "confused_with": [each[:MOST_CONFUSIONS] for each in confusions]}
-        )
+        return pd.DataFrame({"recall": recall, "confused_with": confusions})
 
     def scores(self, levels: Mapping[str, Classes], counts: Table | None) -> pd.DataFrame:
         """At each level of the labels; and with the raw counts, for the model's own assay."""
@@ -60,45 +66,59 @@ class Trial:
             above[self.classes.codes] = level.codes
             rows[f"by {name}"] = _scores(above[self.truth], above[self.calls])
         if counts is not None:
-            rows |= {name: _scores(self.truth, calls) for name, calls in self._thinned(counts)}
+            rows |= self._thinned(counts)
         return pd.DataFrame(rows).T.rename_axis("condition").reset_index()
 
     def neighbours_kept(self, table: Table) -> float:
-        """Among each fold's held-out cells, against the genes that vary most in them."""
+        """Among a fold's held-out cells, against the genes that vary most in them."""
         kept = []
-        for fold in self.evaluation.held_out:
+        for fold in self.evaluation.held_out[:MOST_FOLDS]:
             cells = read(table, np.sort(fold.test[spread(len(fold.test), MOST_CELLS)]))
             variances = np.nan_to_num((cells * cells).mean(axis=0) - cells.mean(axis=0) ** 2)
             parts = np.argsort(-variances)[:MOST_GENES], fold.panel
             kept.append(neighbours_kept(*(np.nan_to_num(dense(cells[:, j])) for j in parts)))
         return float(np.mean(kept))
 
-    def _thinned(self, counts: Table) -> Iterator[tuple[str, HostArray]]:
-        """What the folds' own predictors call the cells, if each count is kept by chance."""
-        rng, n_rows = np.random.default_rng(0), len(self.classes)
-        chances = {name: np.full(n_rows, share) for name, share in THINNED.items()}
-        chances[EQUAL_DEPTH] = self._chances_for_equal_depth(counts)
-        calls: dict[str, list[Any]] = {name: [] for name in chances}
-        for fold, model in zip(self.evaluation.held_out, self.evaluation.models, strict=True):
-            columns = np.sort(fold.panel)
-            steps, order = model.preprocessor_.within(columns), columns.searchsorted(fold.panel)
-            whole = np.nan_to_num(dense(read(counts, fold.test, columns))).round().astype(int)
+    def _thinned(self, counts: Table) -> dict[str, dict[str, float]]:
+        """The scores of the folds' own predictors, if each count is kept by chance."""
+        rng, folds = np.random.default_rng(0), self.evaluation.held_out
+        stands_for = stratified_sample(self.truth, MOST_THINNED, rng)
+        taken = np.flatnonzero(stands_for)
+        rows, truth = self.rows[taken], self.truth[taken]
+        fold_of = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])[taken]
+        chances = {name: np.full(len(rows), share) for name, share in THINNED.items()}
+        chances[EQUAL_DEPTH] = _chances_for_equal_depth(SomeRows(counts, rows), truth)
+        calls = {name: np.zeros_like(truth) for name in chances}
+        for number in np.unique(fold_of):
+            model, at = self.evaluation.models[number], fold_of == number
+            columns = np.sort(model.panel_)
+            steps, order = model.preprocessor_.within(columns), columns.searchsorted(model.panel_)
+            whole = np.nan_to_num(dense(read(counts, rows[at], columns))).round().astype(int)
             for name, chance in chances.items():
-                thinned = rng.binomial(whole, chance[fold.test, None]).astype(np.float32)
-                calls[name].append(model.predictor_.predict(steps.of_panel(thinned, order)))
-        return ((name, self.classes.codes_of(np.concatenate(each))) for name, each in calls.items())
-
-    def _chances_for_equal_depth(self, counts: Table) -> HostArray:
-        """Those that bring each type's median depth down to the lowest."""
-        parts = stored_blocks(counts, np.arange(counts.shape[1]))
-        depths = pd.Series(np.concatenate([piece.sum(axis=1) for _, piece in parts]))
-        usual = depths.groupby(self.classes.codes).transform("median").clip(lower=1)
-        return (usual.min() / usual).fillna(1).to_numpy()
+                thinned = rng.binomial(whole, chance[at, None]).astype(np.float32)
+                called = model.predictor_.predict(steps.of_panel(thinned, order))
+                calls[name][at] = self.classes.codes_of(called)
+        return {name: _scores(truth, each, stands_for[taken]) for name, each in calls.items()}
 
 
-def _scores(truth: HostArray, calls: HostArray) -> dict[str, float]:
-    present = np.unique(truth)
-    return {
-        "balanced_accuracy": recall_score(truth, calls, labels=present, average="macro"),
-        "macro_f1": f1_score(truth, calls, labels=present, average="macro"),
-    }
+def balanced_accuracy(truth: HostArray, calls: HostArray) -> float:
+    return float(pd.Series(truth == calls).groupby(truth).mean().mean())
+
+
+def _chances_for_equal_depth(counts: Table, types: HostArray) -> HostArray:
+    """Those that bring each type's median depth down to the lowest."""
+    parts = stored_blocks(counts, np.arange(counts.shape[1]))
+    depths = pd.Series(np.concatenate([piece.sum(axis=1) for _, piece in parts]))
+    usual = depths.groupby(types).transform("median").clip(lower=1)
+    return (usual.min() / usual).fillna(1).to_numpy()
+
+
+def _scores(
+    truth: HostArray, calls: HostArray, weights: HostArray | None = None
+) -> dict[str, float]:
+    f1 = f1_score(truth, calls, labels=np.unique(truth), average="macro", sample_weight=weights)
+    return {"balanced_accuracy": balanced_accuracy(truth, calls), "macro_f1": f1}
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else "under 1%"

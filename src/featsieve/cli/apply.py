@@ -13,6 +13,7 @@ def apply(
     subset: bool = False,
     any_scale: bool = False,
     recentre: bool = False,
+    without: list[str] | None = None,
     at_time: list[float] | None = None,
     out: Path | None = None,
     force: bool = False,
@@ -34,6 +35,8 @@ def apply(
         Go on although the values seem to be on another scale than the model was trained on.
     recentre
         Move each feature to its training mean, if the cohort has about the training mix of classes.
+    without
+        A feature to take as missing, such as a gene whose probe failed. Can be repeated.
     at_time
         For survival, add the chance of being event-free at this time. Can be repeated.
     out
@@ -49,6 +52,7 @@ def apply(
     if out:
         check_table_file(out, force=force, inputs=[model_file(model), file, more, reading.labels])
     fitted = load_model(model)
+    fitted = fitted.without(without) if without else fitted
     data = reading.read([file, *more], **reading_options(fitted))
     table = apply_model(
         fitted, data, subset=subset, any_scale=any_scale, recentre=recentre, at_time=at_time or ()

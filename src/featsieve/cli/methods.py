@@ -28,6 +28,9 @@ class MethodOptions:
     include
         sieve: a feature that the panel must hold; the rest complement it. Also a pattern, @FILE
         for a list, or a true-or-false column of var. Can be repeated.
+    candidates
+        sieve, anova, lasso: choose only among these features, given likewise. The others still
+        count towards a sample's depth.
     costs
         sieve: @FILE of features and their prices or penalties, or a column of var. Others cost 1.
     min_markers
@@ -55,6 +58,7 @@ class MethodOptions:
     seed: Annotated[int, Parameter(validator=validators.Number(gte=0, lt=2**32))] = 0
     device: str | None = None
     include: Annotated[list[str] | None, OF_THE_PANEL] = None
+    candidates: Annotated[list[str] | None, OF_THE_PANEL] = None
     costs: Annotated[str | None, OF_THE_PANEL] = None
     min_markers: Annotated[int | None, OF_THE_PANEL] = None
     variation: Annotated[float | None, OF_THE_PANEL] = None

@@ -1,7 +1,7 @@
 """What the training rows lead a model to expect of a new table."""
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -23,7 +23,8 @@ from featsieve.engine.tables import (
     stored_blocks,
     stored_values,
 )
-from featsieve.messages import listed, quoted
+from featsieve.messages import listed, parameter, quoted
+from featsieve.model.novelty import Novelty
 from featsieve.preprocessing.preprocessor import NO_DEPTH, Preprocessor
 
 FEWEST_STRANGE = 10  # samples; fewer may well all have rare levels
@@ -44,6 +45,8 @@ class Expectations:
     # Positions among the columns that the model requires:
     sometimes_missing: HostArray
     whole_counts: HostArray
+    failed: HostArray = field(default_factory=lambda: np.arange(0))  # taken as missing throughout
+    novelty: Novelty | None = None  # for classes
 
     @classmethod
     def of(
@@ -61,23 +64,27 @@ class Expectations:
         own = preprocessor.within(required)
         counts = np.flatnonzero((own.kinds == "count") & (own.depth_of != NO_DEPTH))
         are_whole = len(counts) and _share_of_counts(raw, required[counts]) == 1
+        classes, depths = samples.target.as_classes(), depths_of(own, SomeColumns(raw, required))
         return cls(
             Ranges.of(numbers),
             TrainingCohort.of(numbers, classes_of(samples.target)),
             [replace(each, columns=used[each.columns]) for each in prints],
             np.union1d(_with_missing(raw, required), np.flatnonzero(own.kinds == "intensity")),
             counts if are_whole else counts[:0],
+            novelty=None if classes is None else Novelty.of(numbers, classes.codes, depths),
         )
 
     def refuse_empty(self, required: Table, names: HostArray) -> None:
         """Stop at a column without values, unless it had missing ones in training too."""
-        empty = np.delete(np.arange(required.shape[1]), self.sometimes_missing)
+        empty = np.delete(
+            np.arange(required.shape[1]), np.append(self.sometimes_missing, self.failed)
+        )
         for _, piece in blocks(required, np.arange(required.shape[1])):
             if not len(empty := empty[np.isnan(dense(piece[:, empty])).all(axis=0)]):
                 return
         raise ValueError(
             f"The table has no values in {len(empty)} of the model's columns: "
-            f"{listed(names[empty])}."
+            f"{listed(names[empty])}. If its assay failed, {parameter('without')} does without one."
         )
 
     def problem(self, required: Table, numbers: HostArray, names: HostArray) -> str | None:
@@ -102,6 +109,13 @@ class Expectations:
                 "measured": 1 - np.isnan(values).mean(axis=0),
             }
         )
+
+
+def depths_of(preprocessor: Preprocessor, table: Table) -> HostArray | None:
+    """Each sample's depth, if the counts have one between them."""
+    if len(preprocessor.depths) != 1 or "count" not in preprocessor.kinds:
+        return None
+    return preprocessor.depths[0].depths(table)
 
 
 def warn_of_strange_levels(values: HostArray, levels: Levels, names: HostArray) -> None:

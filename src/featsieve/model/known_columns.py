@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from featsieve.data.conversion import as_table, feature_names_of
-from featsieve.data.levels import Levels, levels_among, recoded
+from featsieve.data.levels import Levels, levels_among, recoded, with_levels
 from featsieve.data.matching import matched_features, require_features
+from featsieve.data.matrices import side_by_side
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import SomeColumns, Table
+from featsieve.engine.tables import SomeColumns, Table, read
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,18 @@ class KnownColumns:
         titles = columns if self.names is None else self.names[columns]
         given = self.as_given(X, feature_names, columns)
         return recoded(given, levels_among(self.levels, columns), titles)
+
+    def find_without(
+        self, X: Any, feature_names: Any, columns: HostArray, failed: HostArray
+    ) -> Table:
+        """As `find`, with missing values in the `failed` places, whatever X has or lacks there."""
+        kept = np.delete(np.arange(len(columns)), failed)
+        table = self.find(X, feature_names, columns[kept])
+        if not len(failed):
+            return table
+        both = side_by_side([read(table), np.full((table.shape[0], len(failed)), np.nan)])
+        in_order = SomeColumns(both, np.argsort(np.append(kept, failed)))
+        return with_levels(in_order, levels_among(self.levels, columns))
 
     def as_given(self, X: Any, feature_names: Any, columns: HostArray) -> Table:
         names, found = self._names_in(X, feature_names), columns

@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 from featsieve.checks.shift import RECENTRING_ASSUMES, Recentring
 from featsieve.data.conversion import Matrix, as_table, feature_names_of
 from featsieve.data.levels import decoded, levels_among, levels_of
+from featsieve.data.lists import Catalogue
 from featsieve.data.matching import spelled_as
 from featsieve.data.samples import Samples, cohort_names, covariate_frame
 from featsieve.engine.arrays import HostArray
@@ -25,7 +26,7 @@ from featsieve.engine.predictor import Predictor
 from featsieve.engine.tables import Table, columns_of, dense, is_sparse, read
 from featsieve.messages import listed, parameter
 from featsieve.model.covariates import Covariates, check_covariates
-from featsieve.model.expectations import Expectations, warn_of_strange_levels
+from featsieve.model.expectations import Expectations, depths_of, warn_of_strange_levels
 from featsieve.model.known_columns import KnownColumns
 from featsieve.model.prediction.decision import Decision
 from featsieve.model.prediction.fitting import check_estimator, is_default
@@ -342,7 +343,7 @@ class PanelModel(TransformerMixin, BaseEstimator):
 
     @property
     def required_names_(self) -> HostArray:
-        return self._columns.titles[self._required]
+        return self._columns.titles[np.delete(self._required, self._failed)]
 
     @property
     def kinds_(self) -> HostArray:
@@ -410,6 +411,8 @@ class PanelModel(TransformerMixin, BaseEstimator):
         index = X.index if isinstance(X, pd.DataFrame) else None
         frame = pd.DataFrame(values, index, self.panel_names_)
         for j in levels_among(self.preprocessor_.levels, self._panel):
+            if self._panel[j] in self._required[self._failed]:
+                continue
             given = self._columns.as_given(X, feature_names, self._panel[[j]])
             codes, levels = dense(read(given))[:, 0], levels_of(given)
             frame.isetitem(j, decoded(codes, levels[0]) if levels else codes)
@@ -467,6 +470,7 @@ class PanelModel(TransformerMixin, BaseEstimator):
     ) -> pd.DataFrame:
         """Return the predictions and any probabilities under headings, as `featsieve apply` does.
 
+        For classes, `unfamiliar` is true of a sample that is unlike every class in training.
         For survival, each of the times `at_time` adds the chance of being event-free then. If the
         panel has missing values, the column `missing values` counts them, and a sample with no
         measurement is left blank.
@@ -475,7 +479,12 @@ class PanelModel(TransformerMixin, BaseEstimator):
         table = self._task_class().prediction_table(self.predictor_, inputs, self.target_names_)
         for time in np.ravel(at_time):
             table[f"P(event-free at {time:g})"] = self._event_free(inputs, time)[:, 0]
-        missing = np.isnan(inputs[:, : len(self._panel)]).sum(axis=1)
+        values = inputs[:, : len(self._panel)]
+        if self._expected is not None and (novelty := self._expected.novelty) is not None:
+            steps = self.preprocessor_.within(self._required)
+            depths = depths_of(steps, self._find(X, feature_names))
+            table["unfamiliar"] = novelty.unfamiliar(self._numbers(values), depths)
+        missing = np.isnan(values).sum(axis=1)
         if missing.any():
             # As objects, or a blank would make 1 into 1.0.
             whole = {name: object for name, kind in table.dtypes.items() if kind.kind in "biu"}
@@ -506,13 +515,13 @@ class PanelModel(TransformerMixin, BaseEstimator):
         self, X: Matrix, feature_names: ArrayLike | None = None, *, cohort: Any = None
     ) -> HostArray:
         """Return the panel as `predictor_` takes it, without checking its values."""
-        return dense(self._values(self._columns.find(X, feature_names, self._required), cohort))
+        return dense(self._values(self._find(X, feature_names), cohort))
 
     def predictor_inputs(self, table: Table, names: HostArray | None, samples: Samples) -> Table:
         """Return all that `predictor_` takes for these samples, without checking their values."""
         values: Table = np.empty((samples.size, 0))
         if len(self._panel):
-            values = self._values(self._columns.find(table, names, self._required), samples.cohorts)
+            values = self._values(self._find(table, names), samples.cohorts)
         return self._with_covariates(values, samples.covariates)
 
     def scale_problem(
@@ -554,6 +563,21 @@ class PanelModel(TransformerMixin, BaseEstimator):
         model = copy(self)
         model._recentring = None
         model._recentring = trained.recentring(self._numbers(model.panel_values(X, feature_names)))
+        return model
+
+    def without(self, features: str | Sequence[str]) -> Self:
+        """Return a copy that takes these features as missing, such as genes whose probes failed.
+
+        A new table may lack them, and whatever it has for them is ignored. The copy does not say
+        which samples are `unfamiliar`, since without an abundant gene many known ones seem so.
+        """
+        titles, expected = self._columns.titles[self._required], self._expectations
+        found = Catalogue(titles, None, None).find(parameter("without"), features)
+        failed = np.union1d(expected.failed, found)
+        if np.isin(self._panel, self._required[failed]).all():
+            raise ValueError(f"{parameter('without')} leaves nothing of the panel.")
+        model = copy(self)
+        model._expected = replace(expected, failed=failed, novelty=None)
         return model
 
     def count_training_rows(self, X: Any, feature_names: ArrayLike | None = None) -> int:
@@ -604,6 +628,10 @@ class PanelModel(TransformerMixin, BaseEstimator):
         return self.preprocessor_.needed(self._panel)
 
     @property
+    def _failed(self) -> HostArray:
+        return np.arange(0) if self._expected is None else self._expected.failed
+
+    @property
     def _expectations(self) -> Expectations:
         check_is_fitted(self, "task_")
         if self._expected is None:
@@ -624,10 +652,13 @@ class PanelModel(TransformerMixin, BaseEstimator):
         """The panel's values with NaN for its categories, whose codes have no scale."""
         return np.where(self._is_number, values, np.nan)
 
+    def _find(self, X: Any, feature_names: Any) -> Table:
+        return self._columns.find_without(X, feature_names, self._required, self._failed)
+
     def _required_table(self, X: Any, feature_names: Any) -> Table:
-        table = self._columns.find(X, feature_names, self._required)
+        table = self._find(X, feature_names)
         if self._expected is not None:
-            self._expected.refuse_empty(table, self.required_names_)
+            self._expected.refuse_empty(table, self._columns.titles[self._required])
         return table
 
     def _values(self, required: Table, cohort: Any) -> Table:

@@ -27,12 +27,13 @@ def _networks(penalty: Literal["l21-2", "l21"]) -> list[RankingSelector]:
 
 _DEVICE = {"device": "device"}
 _NETWORK = _DEVICE | {"alpha": "alpha", "hidden": "hidden_layer_sizes", "max_iter": "max_iter"}
-_PANEL = ("include", "feature_groups", "costs", "min_markers", "variation")
+_CANDIDATES = {"candidates": "candidates"}
+_PANEL = ("include", "candidates", "feature_groups", "costs", "min_markers", "variation")
 _SIEVE = _DEVICE | {name: name for name in ("loss", "class_weight", *_PANEL)}
 METHODS = {
     "sieve": Entry([Sieve()], _SIEVE),
-    "anova": Entry([Baseline(method="anova")], {}),
-    "lasso": Entry([Baseline(method="lasso")], {}),
+    "anova": Entry([Baseline(method="anova")], _CANDIDATES),
+    "lasso": Entry([Baseline(method="lasso")], _CANDIDATES),
     "sce": Entry([SparseCentroidEncoder()], _NETWORK | {"centers": "n_centers"}),
     "sce-cv": Entry([SparseCentroidEncoderCV()], _DEVICE),
     "l21-2": Entry(_networks("l21-2"), _NETWORK),

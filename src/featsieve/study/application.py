@@ -11,6 +11,7 @@ from featsieve.data.levels import OTHER
 from featsieve.data.objects import with_annotations
 from featsieve.messages import counted, listed, parameter, quoted
 from featsieve.model.disclosure import gap_fills, prevalence_note, threshold_note
+from featsieve.model.novelty import FLAGGED
 from featsieve.model.panel_model import PanelModel
 from featsieve.preprocessing.depth import normalisation_note
 from featsieve.report.tables import rounded
@@ -61,6 +62,11 @@ def apply_model(
         table = rounded(
             model.predict_table(data.X, data.feature_names, covariates=covariates, at_time=at_time)
         )
+        if n_unfamiliar := int(table.get("unfamiliar", pd.Series()).sum()):
+            tell(
+                f"{n_unfamiliar:,} of the {counted(len(table), 'sample')} are `unfamiliar`: unlike "
+                f"any class in training. By chance, about {FLAGGED:.0%} of known kinds are."
+            )
     table = table.reset_index(drop=True)
     table.insert(0, "sample", list(data.places), allow_duplicates=True)
     return table

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -22,6 +23,7 @@ from featsieve.report.tables import flattened, lists_as_text
 from featsieve.selectors.arguments import Seed
 from featsieve.selectors.description import describe_panel
 from featsieve.selectors.sieve import Sieve
+from featsieve.study.notes import tell
 from featsieve.study.selection import chosen_panel, set_up
 from featsieve.tasks.hierarchy import Hierarchy, finest_level, with_undivided_classes
 
@@ -84,8 +86,8 @@ def select_markers(
         what it is confused with, and `uns[KEY]` has `held_out` scores and `neighbours_kept`.
     random_state : int, RandomState or Generator, default=0
     **settings
-        Further parameters of `Sieve`, such as `include`, `exclude`, `costs`, `min_markers` and
-        `variation`. The first three also take the name of a column of `var`.
+        Further parameters of `Sieve`, such as `include`, `exclude`, `candidates`, `costs`,
+        `min_markers` and `variation`. The first four also take the name of a column of `var`.
     """
     _refuse_clusters(adata, groupby, groups)
     rows, labels, hierarchy = _labelled(_obs(adata, groupby))
@@ -137,8 +139,9 @@ def select_markers(
         typing = CellTyping.of(Expression.of(training.table, classes, panel, symbols))
         if folds is not None:
             tested = evaluation_of(setup, ks=[], cv=folds, baselines=(), n_jobs=1)
-            typing = typing.tested(tested, training, sieve.hierarchy)
-        found["table"] = found["table"].join(typing.expression.by_gene())
+            typing = typing.tested(tested, training, sieve)
+        typing = typing if setup.audit.single_cells else replace(typing, crowding=None)
+        found["table"] = found["table"].join(typing.genes)
         found |= _about_types(typing) | _as_ranked_genes(typing.expression, panel, var.index)
     elif folds is not None:
         raise ValueError("`folds` scores types. For any other target, use run_study.")
@@ -219,6 +222,9 @@ def _about_types(typing: CellTyping) -> dict[str, Any]:
         "markers": {str(label).replace("/", "|"): genes for label, genes in markers if genes},
         "types": lists_as_text(typing.types),
     }
+    if typing.crowding is not None:
+        found["crowding"] = typing.crowding.note()
+        tell(found["crowding"])
     if typing.scores is None:
         return found
     for alert in typing.alerts():

@@ -16,6 +16,7 @@ from featsieve.engine.predictor import Predictor
 from featsieve.engine.scaling import Scaling
 from featsieve.model.covariates import Covariates
 from featsieve.model.expectations import Expectations
+from featsieve.model.novelty import Novelty
 from featsieve.model.prediction.settings import Settings
 from featsieve.model.prediction.trees import Trees
 from featsieve.model.storage.fields import (
@@ -182,6 +183,15 @@ PARTS = {
         fingerprints=several(list, part(Fingerprints, features="features")),
         sometimes_missing=array("iu", None),
         whole_counts=array("iu", None),
+        failed=array("iu", None),
+        novelty=part(Novelty, panel="panel") | None,
+    ),
+    "novelty": Record(
+        Novelty,
+        scales=floats("panel"),
+        centres=floats("classes", "panel"),
+        weights=floats("classes", "panel"),
+        radii=floats("classes"),
     ),
     "recentring": Record(Recentring, offsets=floats("panel")),
     "score": Record(Score),
