@@ -48,5 +48,6 @@ def start_search(
     scores = {linear: linear.scores_on_first_split(challenge.sizes), network: challenge}
     if n_samples >= FEWEST_FOR_TREES and problem.n_outputs <= MOST_OUTPUTS_FOR_TREES:
         trees = TreeSearch(shape, problem, screen, rng)
-        scores[trees] = trees.trial(splits[:1], challenge.sizes)
+        trial = {trees: trees.trial(splits[:1], challenge.sizes)}
+        scores = trial | scores if screen.is_nonlinear else scores | trial
     return list(scores)[clear_best([each.overall() for each in scores.values()])], screen

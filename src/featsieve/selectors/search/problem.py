@@ -47,11 +47,15 @@ class Problem:
         sampled = weights * stratified_sample(target.strata(), MOST_ROWS, rng)
         return cls(design, groups, table, sources, target, weights, subjects, sampled)
 
+    @property
+    def has_two_classes(self) -> bool:
+        classes = self.target.as_classes()
+        return classes is not None and len(classes.labels) == 2
+
     @cached_property
     def n_outputs(self) -> int:
-        """How many numbers it takes to predict a row. Two classes need only one."""
-        width = self.target.as_numbers().shape[1]
-        return 1 if width == 2 and self.target.as_classes() is not None else width
+        """How many numbers it takes to predict a row."""
+        return 1 if self.has_two_classes else self.target.as_numbers().shape[1]
 
     def sampled(self, rows: HostArray) -> HostArray:
         return rows[self.sampled_weights[rows] > 0]

@@ -60,7 +60,7 @@ class StepwiseModel:
         numbers, classes = target.as_numbers(), target.as_classes()
         self.n_outputs = numbers.shape[1]
         self.outputs = np.argsort(-numbers.var(axis=0), kind="stable")[: budget.outputs]
-        if classes is not None and problem.n_outputs < self.n_outputs:
+        if classes is not None and problem.has_two_classes:
             self.outputs = np.argsort(classes.labels)[1:]
         self._refit()
         self.variances = np.square(self.residuals) @ (1 / self.weights)

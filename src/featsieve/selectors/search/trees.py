@@ -4,10 +4,9 @@ The copies learn the trees' fitted values, which are far less noisy than the tar
 differences between panels show (projection; Piironen and Vehtari, 2020).
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,18 +20,15 @@ from featsieve.selectors.search.results import HeldOutScores, Ranking
 from featsieve.selectors.search.screen import Screen
 from featsieve.tasks.splits import Split
 
+Labels: TypeAlias = Sequence[int] | HostArray
+
 POOL = 150  # columns
-SHORTLIST, RIVALS = 20, 6  # groups that are dropped one by one, and tried for each drop
+SHORTLIST = 20  # groups, which are dropped one by one
 COPY_ROWS = 5000
 FULL = {"num_iterations": 100, "learning_rate": 0.06, "feature_fraction": 0.7}
 FULL |= {"bagging_fraction": 0.8, "bagging_freq": 1}
-SMALL = {"num_iterations": 25, "learning_rate": 0.25}
+COPY = {"num_iterations": 25, "learning_rate": 0.25}
 SHARED = {"num_leaves": 15, "lambda_l2": 2, "num_threads": 1, "force_col_wise": True, "verbose": -1}
-
-
-class _Boosted(NamedTuple):
-    boosters: list[Any]  # one for each output
-    gains: pd.Series  # by the label of a free group, the largest first
 
 
 @dataclass(frozen=True)
@@ -45,6 +41,7 @@ class _Pool:
     numbers: HostArray
     weights: HostArray
     are_chances: bool
+    shift: float  # of the outputs
 
     @classmethod
     def of(cls, problem: Problem, positions: HostArray, rows: HostArray) -> Self:
@@ -59,31 +56,49 @@ class _Pool:
         categories = np.pad(is_category(problem.table)[columns], (0, len(covariates)))
         numbers, weights = problem.target.as_numbers(), problem.sampled_weights[rows]
         are_chances = bool(np.isin(numbers, (0, 1)).all())
-        numbers = numbers[rows, -problem.n_outputs :]
-        return cls(values.astype(float), labels, categories, numbers, weights, are_chances)
+        numbers, shift = numbers[rows, -problem.n_outputs :], 0.0
+        if problem.has_two_classes:  # their weights only move the log odds, and would add noise
+            codes = numbers[:, 0].astype(int)
+            usual = (np.bincount(codes, weights, 2) + 1e-30) / (
+                np.bincount(codes, minlength=2) + 1e-30
+            )
+            weights, shift = weights / usual[codes], np.log(usual[1] / usual[0])
+        return cls(values.astype(float), labels, categories, numbers, weights, are_chances, shift)
 
-    def inputs(self, labels: Sequence[int] | pd.Index) -> HostArray:
+    def smoothed(self, n_train: int, seed: int) -> tuple[Self, pd.Series]:
+        """With fitted values as its numbers; and the gain of each group's splits, largest first."""
+        trees = self._boost(self.labels, n_train, FULL | {"seed": seed})
+        fitted = _predicted(trees, self.values[: min(n_train, COPY_ROWS)], raw=False)
+        gains = pd.Series(sum(each.feature_importance("gain") for each in trees))
+        gains = gains.groupby(self.labels).sum().drop(FIXED, errors="ignore")
+        return replace(self, numbers=fitted), gains.sort_values(ascending=False, kind="stable")
+
+    def loss_of_copy(self, labels: Labels) -> float:
+        trees = self._boost(labels, len(self.numbers), COPY)
+        return sum(each.eval_train()[0][2] for each in trees)
+
+    def outputs_of_copy(self, labels: Labels, first_row: int) -> HostArray:
+        trees = self._boost(labels, len(self.numbers), COPY)
+        return (
+            _predicted(trees, self.values[first_row:, self._inputs(labels)], raw=True) + self.shift
+        )
+
+    def _inputs(self, labels: Labels) -> HostArray:
         return np.isin(self.labels, [FIXED, *labels])
 
-    def boost(self, inputs: HostArray, numbers: HostArray, settings: dict[str, Any]) -> _Boosted:
-        """Trees for the first rows, as many as have numbers."""
+    def _boost(self, labels: Labels, n_rows: int, settings: dict[str, Any]) -> list[Any]:
+        """Trees for each output, from these groups in the first rows."""
         from lightgbm import Dataset, train
 
-        values, weights = self.values[: len(numbers), inputs], self.weights[: len(numbers)]
-        categories = np.flatnonzero(self.is_category[inputs]).tolist()
+        inputs, weights = self._inputs(labels), self.weights[:n_rows]
+        values, categories = self.values[:n_rows, inputs], np.flatnonzero(self.is_category[inputs])
         settings = SHARED | settings | {"objective": "cross_entropy" if self.are_chances else "l2"}
-        settings["min_data_in_leaf"] = int(np.clip(len(values) // 20, 2, 20))
-        boosters = [
-            train(
-                settings,
-                Dataset(values, y, weight=weights / weights.mean(), categorical_feature=categories),
-                keep_training_booster=True,
-            )
-            for y in numbers.T
+        settings["min_data_in_leaf"] = int(np.clip(n_rows // 20, 2, 20))
+        about = {"weight": weights / weights.mean(), "categorical_feature": categories.tolist()}
+        return [
+            train(settings, Dataset(values, y, **about), keep_training_booster=True)
+            for y in self.numbers[:n_rows].T
         ]
-        gains = pd.Series(sum(each.feature_importance("gain") for each in boosters))
-        gains = gains.groupby(self.labels[inputs]).sum().drop(FIXED, errors="ignore")
-        return _Boosted(boosters, gains.sort_values(ascending=False, kind="stable"))
 
 
 class TreeSearch:
@@ -100,22 +115,10 @@ class TreeSearch:
         return HeldOutScores.of(self.problem, splits, sizes, [outputs for _, outputs in folds])
 
     def ranking(self, max_steps: int) -> Ranking:
-        pool, full, others = self._fit(np.arange(len(self.problem.target)), np.arange(0))
-        fitted = _predicted(full, pool.values[:COPY_ROWS], raw=False)
-
-        @cache
-        def copy(labels: frozenset[int]) -> tuple[float, pd.Index]:
-            boosters, gains = pool.boost(pool.inputs([*labels]), fitted, SMALL)
-            return sum(each.eval_train()[0][2] for each in boosters), gains.index
-
-        left, dropped = frozenset(full.gains.index[:SHORTLIST]), []
-        while len(left) > 1:
-            _, by_gain = copy(left)
-            losses = {label: copy(left - {label})[0] for label in by_gain[::-1][:RIVALS]}
-            dropped.append(min(losses, key=losses.__getitem__))
-            left -= {dropped[-1]}
-        labels = np.concatenate([[*left, *dropped[::-1]], full.gains.index, others])
-        return Ranking(labels, full.gains[pd.unique(labels)[: len(full.gains)]].to_numpy())
+        pool, gains, others = self._fit(np.arange(len(self.problem.target)), np.arange(0))
+        head = _by_elimination(gains.index[:SHORTLIST].tolist(), pool.loss_of_copy)
+        labels = pd.unique(np.concatenate([head, gains.index, others]))
+        return Ranking(labels, gains[labels[: len(gains)]].to_numpy())
 
     def held_out_rankings(self, size: int) -> list[tuple[Split, HostArray]]:
         return self.rankings
@@ -125,30 +128,42 @@ class TreeSearch:
         sizes = np.geomspace(1, min(len(problem.groups), POOL), 20).round().astype(int)
         return search.trial(splits, np.unique(sizes).tolist())
 
-    def _fit(self, train: HostArray, test: HostArray) -> tuple[_Pool, _Boosted, HostArray]:
-        """The pool, with the training rows first; its trees; and the labels of all the groups."""
+    def _fit(self, train: HostArray, test: HostArray) -> tuple[_Pool, pd.Series, HostArray]:
+        """The pool, with the training rows first; its gains; and the labels of all the groups."""
         problem = self.problem
         order = self.screen.leading(problem, problem.marginal_orders([train])[0])
         train = self.rng.permutation(problem.sampled(train))
         n_columns = POOL + len(order) - len(problem.groups)  # a category's levels count as one
         rows = np.append(train, problem.sampled(test))
         pool = _Pool.of(problem, problem.pool(order, n_columns), rows)
-        settings = FULL | {"seed": int(self.rng.integers(2**31))}
-        full = pool.boost(pool.inputs(pool.labels), pool.numbers[: len(train)], settings)
-        return pool, full, problem.groups.of_input[order]
+        return *pool.smoothed(len(train), int(self.rng.integers(2**31))), problem.groups.of_input[
+            order
+        ]
 
     def _held_out(self, split: Split, sizes: Sequence[int]) -> tuple[HostArray, HostArray]:
-        pool, full, others = self._fit(*split)
-        labels = self.screen.merged_into(np.append(full.gains.index, others), only_sure=True)
-        n_train, outputs = len(self.problem.sampled(split[0])), []
-        for size in sizes:
-            inputs = pool.inputs(labels[:size])
-            small = pool.boost(inputs, pool.numbers[:n_train], SMALL)
-            outputs.append(_predicted(small, pool.values[n_train:, inputs], raw=True))
-        first_class = self.problem.target.as_numbers().shape[1] - self.problem.n_outputs
+        pool, gains, others = self._fit(*split)
+        labels = self.screen.merged_into(np.append(gains.index, others), only_sure=True)
+        n_train = len(self.problem.sampled(split[0]))
+        outputs = [pool.outputs_of_copy(labels[:size], n_train) for size in sizes]
+        first_class = int(self.problem.has_two_classes)
         return labels, np.pad(outputs, ((0, 0), (0, 0), (first_class, 0)))  # its logit is 0
 
 
-def _predicted(boosted: _Boosted, values: HostArray, *, raw: bool) -> HostArray:
-    outputs = [each.predict(values, raw_score=raw, num_threads=1) for each in boosted.boosters]
-    return np.column_stack(outputs)
+def _by_elimination(labels: list[int], loss: Callable[[Labels], float]) -> list[int]:
+    """From the last that is left to the first that goes.
+
+    A group is seldom missed less once others have gone, so only the cheapest are tried again.
+    """
+    rises, dropped, now = dict.fromkeys(labels[::-1], -np.inf), list[int](), loss(labels)
+    while len(rises) > 1:
+        tried = set()
+        while (cheapest := min(rises, key=rises.__getitem__)) not in tried:
+            rises[cheapest] = loss([label for label in rises if label != cheapest]) - now
+            tried.add(cheapest)
+        now += rises.pop(cheapest)
+        dropped.append(cheapest)
+    return [*rises, *dropped[::-1]]
+
+
+def _predicted(trees: list[Any], values: HostArray, *, raw: bool) -> HostArray:
+    return np.column_stack([each.predict(values, raw_score=raw, num_threads=1) for each in trees])
