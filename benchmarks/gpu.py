@@ -21,6 +21,7 @@ from featsieve import (
     StabilitySelector,
     evaluate,
 )
+from featsieve.engine.sieve.factors import strongest_pairs
 
 SIMULATED = {
     "atlas": lambda: atlas(200_000)[:2],
@@ -29,8 +30,23 @@ SIMULATED = {
     # Just large enough for a Sieve to use the GPU.
     "tall": lambda: arrays(30_000, 72)[:2],
     "wide": lambda: arrays(60, 36_000)[:2],
+    "pair": lambda: one_pair(1000, 20_000),
 }
 Work = Callable[[object, np.ndarray, str], np.ndarray]
+
+
+def one_pair(n_rows: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Only the product of two columns tells the classes apart."""
+    X = np.random.default_rng(0).standard_normal((n_rows, width), dtype=np.float32)
+    return X, X[:, width // 3] * X[:, width // 2] > 0
+
+
+def best_pair(X, y, device: str) -> np.ndarray:
+    """One scan of every pair, whatever the budget, with the time to send the table."""
+    send = np.asarray if device == "cpu" else partial(torch.asarray, device=device)
+    tiles = strongest_pairs(send(X.T.copy()), send((y - y.mean()).astype(np.float32)))
+    pairs, sizes = map(np.concatenate, zip(*tiles, strict=True))
+    return pairs[sizes.argmax()]
 
 
 def fitted(estimator, X, y, device: str):
@@ -65,6 +81,9 @@ def cases() -> Iterator[tuple[str, str, Work]]:
     for name, work, sets in [
         ("Sieve", partial(panel, sieve), "allaml tall wide isolet mnist cells arrays"),
         ("Sieve", partial(panel, Sieve(100)), "atlas"),
+        ("Every pair", best_pair, "pair"),
+        # The CPU's budget ends at 8,000 columns, so it may miss the pair that the GPU finds.
+        ("Sieve", partial(panel, Sieve(2)), "pair"),
         ("SparseCentroidEncoder", partial(panel, encoder), "mice allaml isolet mnist cells"),
         (
             "SparseCentroidEncoderCV",

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from estimators_under_test import SlicesOnly, every_estimator, result
 from joblib import parallel_config
-from planted import interacting, modules, planted
+from planted import interacting, modules, planted, xor
 from scipy import sparse
 
 from featsieve import (
@@ -262,3 +262,28 @@ def test_a_study_takes_tensors(unreadable, device):
     assert model.score(X, y) == model.score(X.numpy(force=True), y.numpy(force=True))
     study = run_study(X, y, n_features_to_select=3, folds=2, resamples=2, n_jobs=1)
     assert set(study.panel["feature"]) == {f"x{column}" for column in useful}
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("task", ["regression", "multilabel", "survival"])
+def test_the_screen_finds_the_hosts_terms(always_pays, unreadable, sent, device, task, store):
+    X, y = interacting(task, 400, 60)
+    sieve = Sieve(3, search="trees", task=task, random_state=0)
+    expected = sieve.fit(X, y).terms_[:2]
+    found = sieve.set_params(device=device).fit(store(X), y).terms_[:2]
+    assert 3 * X.size in sent  # the factors of three degrees
+    assert {term.columns for term in found} == {(0, 1), (2,)}
+    assert [term.z for term in found] == pytest.approx([term.z for term in expected], rel=0.1)
+
+
+def test_triples_are_screened_on_the_device(always_pays, unreadable, device, rng):
+    X = rng.normal(size=(400, 60))
+    sieve = Sieve(3, device=device, random_state=0).fit(X, X[:, 7:10].prod(axis=1) > 0)
+    assert set(sieve.panel()) == {7, 8, 9}
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_gpu_tests_every_pair_of_twenty_thousand_columns():
+    X, y, useful = xor(300, 20_000)
+    sieve = Sieve(2, device="cuda", random_state=0).fit(X, y)
+    assert (set(sieve.panel()), sieve.notes_) == (set(useful), ())

@@ -47,12 +47,12 @@ class Factors:
 
     def up_to(self, degree: int) -> HostArray:
         """A row for each factor of degree 1, then for each of degree 2, and so on."""
-        return (
-            self.polynomials[:degree]
-            .reshape(degree, -1)
-            .take(self.cells.ravel(), axis=1)
-            .reshape(-1, self.cells.shape[1])
-        )
+        factors = np.empty((degree, *self.cells.shape), np.float32)
+        for part in slices(*self.cells.shape):
+            factors[:, part] = (
+                self.polynomials[:degree].reshape(degree, -1).take(self.cells[part], 1)
+            )
+        return factors.reshape(-1, self.cells.shape[1])
 
     def eighths(self, column: int) -> HostArray:
         """In which eighth of this column each row lies."""

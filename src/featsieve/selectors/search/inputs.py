@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from featsieve.data.samples import Samples
-from featsieve.engine.adjustment import Adjusted
+from featsieve.engine.adjustment import Adjusted, favouring_pairs
 from featsieve.engine.arrays import Backend, HostArray
 from featsieve.engine.design import Design
 from featsieve.engine.groups import FIXED, Groups
@@ -24,6 +24,7 @@ from featsieve.selectors.search.base_panel import with_telling_included
 from featsieve.selectors.search.problem import COVARIATE, Problem
 from featsieve.selectors.weights import ClassWeight, row_weights
 from featsieve.tasks.centroids import Centroids
+from featsieve.tasks.pairs import has_matched_sets
 from featsieve.tasks.registry import target_of
 from featsieve.tasks.target import Target
 
@@ -60,7 +61,10 @@ class Inputs:
         scalings = fit_shapes(table, target, subjects, rng, shapes)
         constraints = with_telling_included(constraints, table, scalings[shapes[0]], target, rng)
         backend = backend_for(table.shape)
-        data, designs, groups = _prepare(table, scalings, constraints, covariates, backend, rng)
+        sets = subjects if has_matched_sets(target, subjects) else None
+        data, designs, groups = _prepare(
+            table, scalings, constraints, covariates, sets, backend, rng
+        )
         if not len(groups) and not len(constraints.included):
             raise ValueError("The covariates explain every feature entirely.")
         target = target.for_selection(data.design, np.flatnonzero(groups.of_input != FIXED), rng)
@@ -119,6 +123,7 @@ def _prepare(
     scalings: dict[str, Scaling],
     constraints: Constraints,
     covariates: HostArray,
+    matched_sets: HostArray | None,
     backend: Backend,
     rng: np.random.Generator,
 ) -> tuple[Prepared, dict[str, Design], Groups]:
@@ -131,9 +136,12 @@ def _prepare(
     fixed = np.concatenate([width + np.arange(covariates.shape[1]), kept])
 
     def adjusted(scaling: Scaling) -> tuple[Table, Scaling]:
+        values = table
+        if matched_sets is not None:
+            values, scaling = favouring_pairs(table, scaling, matched_sets)
         if not len(fixed):
-            return table, scaling
-        residuals = Adjusted.of(table, scaling, covariates, kept, rng)
+            return values, scaling
+        residuals = Adjusted.of(values, scaling, covariates, kept, rng)
         return residuals, residuals.unchanged()
 
     labels = np.pad(constraints.groups, (0, covariates.shape[1]))

@@ -47,7 +47,7 @@ class Screen:
 
         labels, sources = problem.groups.of_input[pool], problem.sources[design.columns[pool]]
         found = [term for term in model.terms() if (sources[[*term.columns]] != COVARIATE).any()]
-        notes = _untested(budget, design.width)
+        notes = _untested(budget.paired * model.has_tested_pairs, design.width)
         if not found:
             return cls(notes=notes)
         ranked, sure, linear = (
@@ -99,10 +99,10 @@ def _by_feature(found: list[Term], sources: HostArray) -> tuple[Term, ...]:
     return tuple(terms.values())
 
 
-def _untested(budget: Budget, width: int) -> tuple[str, ...]:
-    if budget.paired == width:
+def _untested(n_paired: int, width: int) -> tuple[str, ...]:
+    if n_paired == width:
         return ()
-    return (
-        "Not every pair of features was tested for an interaction: only the pairs among the "
-        f"{budget.paired:,} of {width:,} columns that look most promising alone.",
-    )
+    tested = f"the pairs among the {n_paired:,} of {width:,} columns that look most promising alone"
+    if not n_paired:
+        tested = "pairs with one of the strongest features, which already showed many such effects"
+    return (f"Not every pair of features was tested for an interaction: only {tested}.",)

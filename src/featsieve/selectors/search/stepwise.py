@@ -29,7 +29,8 @@ Candidates: TypeAlias = dict[Product, float]  # with rough z-scores
 SURE = 0.005  # the chance of a false alarm, for each kind of product
 ON_TRIAL = 0.2  # the same for a place in the model, where one weak effect may uncover the next
 LEAST_SHARE = 0.01  # of the variance; less, among known columns, may come of clipping or the link
-MOST_PRODUCTS, MOST_SCANS, STEPS_A_SCAN = 24, 3, 6
+MOST_LINEAR, MOST_NONLINEAR = 20, 16  # products
+MOST_SCANS, STEPS_A_SCAN = 3, 6
 SHORTLIST = 40  # candidates of each kind
 PENALTY = 0.3  # just enough to keep the coefficients finite where classes are separable
 CLEAR_MOVE = 0.15  # of a curve's range
@@ -54,6 +55,7 @@ class StepwiseModel:
         self.loss = target.summed_loss(self.weights)
         self.subjects = problem.subjects[rows]
         self.counts_subjects = len(np.unique(problem.independent_units()[rows])) < len(rows)
+        self.has_tested_pairs = False
         self.accepted: dict[Product, _Accepted] = {}
         self.inputs: dict[Product, HostArray] = {(): np.ones(len(rows))}
 
@@ -69,9 +71,9 @@ class StepwiseModel:
         """Scanning every pair is costly, so it waits until the rest has been explained."""
         for _ in range(MOST_SCANS):
             for _ in range(STEPS_A_SCAN):
-                if not self._step(self._scan_near_the_model()):
+                if self._is_full(linear=False) or not self._step(self._scan_near_the_model()):
                     break
-            if len(self.accepted) >= MOST_PRODUCTS or not self._step(self._scan_all_products()):
+            if self._is_full(linear=False) or not self._step(self._scan_all_products()):
                 return
 
     def columns(self) -> list[int]:
@@ -95,6 +97,10 @@ class StepwiseModel:
             if each.is_sure and each.matters and not _is_linear(product)
         ]
 
+    def _is_full(self, *, linear: bool) -> bool:
+        alike = sum(_is_linear(product) == linear for product in self.accepted)
+        return alike >= (MOST_LINEAR if linear else MOST_NONLINEAR)
+
     def _refit(self) -> None:
         inputs = np.column_stack(list(self.inputs.values()))
         layer = Ridge(inputs, self.weights).fit(self.loss, self.n_outputs, PENALTY)
@@ -109,8 +115,6 @@ class StepwiseModel:
 
     def _scan_near_the_model(self) -> Candidates:
         """Every factor alone, and times each column and pair that is in the model."""
-        if len(self.accepted) >= MOST_PRODUCTS:
-            return {}
         residuals, count = self._unit_residuals(), self.budget.columns
         links = np.max([abs(self.factors.links(each)) for each in residuals], axis=0).ravel()
         found: Candidates = {((i % count, i // count),): links[i] for i in _largest(links)}
@@ -125,7 +129,7 @@ class StepwiseModel:
         return found
 
     def _scan_all_products(self) -> Candidates:
-        budget, products = self.budget, []
+        budget, products, self.has_tested_pairs = self.budget, [], True
         paired = self.on_device[: budget.paired * budget.degrees, :]
         tripled = self.on_device[: budget.tripled, : budget.rows_for_triples]
         for scan, factors in ((strongest_pairs, paired), (strongest_triples, tripled)):
@@ -145,8 +149,7 @@ class StepwiseModel:
         bars = {p: self._threshold(p, ON_TRIAL) for p in candidates if len(_columns(p)) == len(p)}
         strongest, before = 0.0, set(self.accepted)
         for product in sorted(bars, key=lambda p: bars[p] ** 2 - candidates[p] ** 2):
-            is_near = candidates[product] > 0.8 * max(bars[product], strongest / sqrt(2))
-            if is_near and len(self.accepted) < MOST_PRODUCTS:
+            if candidates[product] > 0.8 * max(bars[product], strongest / sqrt(2)):
                 for linear in _linear_parts(product):
                     strongest = max(strongest, self._try(linear, self._threshold(linear, SURE)))
                 if (self.accepted.keys() - before).isdisjoint(_linear_parts(product)):
@@ -167,7 +170,7 @@ class StepwiseModel:
 
     def _try(self, product: Product, least: float) -> float:
         """Accept it if its z-score, given the model and its linear parts, is at least so high."""
-        if product in self.accepted:
+        if product in self.accepted or self._is_full(linear=_is_linear(product)):
             return 0
         needed = [p for p in [*_linear_parts(product), product] if p not in self.inputs]
         inputs, basis, root = {p: self._values(p) for p in needed}, self.basis, self.weights**0.5
