@@ -39,7 +39,7 @@ def test_no_setting_jumps_with_one_more_row():
     settings = [name for name, value in vars(Recipe).items() if isinstance(value, property)]
     assert len(settings) > 3
     for setting in settings:
-        values = np.array([getattr(Recipe(n), setting) for n in range(50, 3000)])
+        values = np.array([getattr(Recipe(n, 20), setting) for n in range(50, 3000)])
         assert (np.abs(np.diff(values)) <= 0.06 * values[1:]).all(), setting
 
 

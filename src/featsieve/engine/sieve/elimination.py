@@ -18,22 +18,13 @@ from featsieve.engine.network import Network
 from featsieve.engine.objective import Objective
 from featsieve.engine.penalties import TINY, Frobenius, L21Minus2
 from featsieve.engine.sampling import Sampler, Targets
-from featsieve.engine.sieve.recipe import (
-    ALPHA,
-    DECAY,
-    NARROW,
-    NOISE,
-    RATE,
-    REDUNDANCY_WIDTH,
-    Recipe,
-)
+from featsieve.engine.sieve.recipe import NARROW, RATE, REDUNDANCY_WIDTH, Recipe
 from featsieve.engine.sieve.redundancy import Redundancy, Removal
 
 COVARIANCE_ROWS = 4096
 HELD_OUT_ROWS, FEWEST_TO_HOLD_OUT = 500, 5000  # rows; fewer are learnt within the usual steps
-STILL_LEARNING = 0.02  # the fall of the held-out loss, as a share of the untrained network's
-MOST_REPEATS = 8  # of one round's training
-FIRST_LAYER_SCALE = 0.03  # small, so that row lengths show what was learnt and not the draw
+STILL_LEARNING = 0.01  # the fall of the held-out loss, as a share of the untrained network's
+MOST_REPEATS = 12  # of one round's training
 
 
 class Elimination:
@@ -51,9 +42,9 @@ class Elimination:
         groups: Groups,
         spared: Sequence[int] = (),
     ) -> None:
-        self.recipe = recipe = Recipe(design.n_rows)
+        self.recipe = recipe = Recipe(design.n_rows, design.width)
         self.loss = loss
-        network = _initial_network(design, recipe.hidden, targets.table.shape[1], sampler.rng)
+        network = _initial_network(design, recipe, targets.table.shape[1], sampler.rng)
         self.trainer = MinibatchTrainer(network, design, targets, sampler)
         self.redundancy: Redundancy | None = None
         self.groups, self.spared = groups, spared
@@ -102,11 +93,11 @@ class Elimination:
         return branch
 
     def _train(self) -> int:
-        width = len(self.groups)
-        objective = Objective(self.loss, {0: L21Minus2(ALPHA), 1: Frobenius(DECAY)})
-        steps = self.recipe.round_steps(width, first=not self.dropped)
-        for _ in range(MOST_REPEATS):
-            self.trainer.train(objective, steps, RATE, NOISE)
+        width, recipe = len(self.groups), self.recipe
+        objective = Objective(self.loss, {0: L21Minus2(recipe.alpha), 1: Frobenius(recipe.decay)})
+        for repeat in range(MOST_REPEATS):
+            steps = recipe.round_steps(width, first=not (self.dropped or repeat))
+            self.trainer.train(objective, steps, RATE, recipe.noise)
             if not self._is_still_learning():
                 break
         return width
@@ -175,10 +166,12 @@ class Elimination:
 
 
 def _initial_network(
-    design: Design, hidden: int, outputs: int, rng: np.random.Generator
+    design: Design, recipe: Recipe, outputs: int, rng: np.random.Generator
 ) -> Network:
-    upload, width = design.backend.upload, design.width
-    first = rng.standard_normal((width, hidden), np.float32) * (FIRST_LAYER_SCALE / sqrt(width))
+    upload, width, hidden = design.backend.upload, design.width, recipe.hidden
+    first = rng.standard_normal((width, hidden), np.float32) * (
+        recipe.first_layer_scale / sqrt(width)
+    )
     second = rng.standard_normal((hidden, outputs)) / sqrt(hidden)
     biases = [upload(np.zeros(hidden)), upload(np.zeros(outputs))]
     return Network([upload(first), upload(second)], biases, [ReLU()])

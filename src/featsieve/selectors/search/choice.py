@@ -11,7 +11,7 @@ from featsieve.tasks.scores import clear_best
 from featsieve.tasks.splits import Split
 
 SEARCHES = ("auto", "linear", "network", "trees")
-ROWS_A_COLUMN = 100  # with so many, a model may learn what the screen has no test for
+ROWS_A_COLUMN = 500  # with so many, a model may learn what the screen has no test for
 FEWEST_FOR_TREES, MOST_OUTPUTS_FOR_TREES = 1000, 3  # each output needs trees of its own
 Search = LinearSearch | NetworkSearch | TreeSearch
 

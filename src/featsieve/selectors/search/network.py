@@ -17,7 +17,9 @@ from featsieve.selectors.search.screen import Screen
 from featsieve.tasks.splits import Split
 
 LEAST_POOL, POOL = 16, 2000  # columns
-ROWS_AN_INPUT = 40  # for each output; with fewer, a network learns noise before what the screen saw
+FEWEST_ROWS_AN_INPUT = (
+    40  # for each output; with fewer, a network learns noise before what the screen saw
+)
 LARGEST_COMPARED = 32  # groups
 TRIAL_SHARE = 1 / 3  # of the groups that a trial drops in a round, once they are few
 
@@ -102,7 +104,7 @@ def _start(
     loss, outputs, codes, _ = problem.target.supervision()
     size = POOL
     if screen.is_nonlinear:
-        size = np.clip(design.n_rows * problem.n_outputs // ROWS_AN_INPUT, LEAST_POOL, POOL)
+        size = np.clip(design.n_rows * problem.n_outputs // FEWEST_ROWS_AN_INPUT, LEAST_POOL, POOL)
     if design.width <= size:
         order = np.arange(0)
     else:
