@@ -9,7 +9,7 @@ from planted import planted
 
 from featsieve import Baseline, Sieve, SparseCentroidEncoder, SparseMLPClassifier, load
 from featsieve.cli import main
-from featsieve.study.methods import METHODS
+from featsieve.selectors.named import METHODS
 from featsieve.tasks.registry import TASKS
 
 

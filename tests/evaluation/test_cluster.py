@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from planted import genes, planted
+from sklearn.feature_selection import SelectKBest, f_classif
 
 from featsieve import Sieve, SparseCentroidEncoderCV, StabilitySelector, evaluate
 from featsieve.cli import main
@@ -72,16 +73,16 @@ def test_the_command_line_takes_a_scheduler(cluster, tmp_path, capsys):
 def test_a_killed_worker_changes_nothing(cluster, tmp_path):
     parent, mark = os.getpid(), tmp_path / "killed"
 
-    def accuracy(model, X, y):
+    def f_test(X, y):
         if os.getpid() != parent:
             with suppress(FileExistsError):
                 mark.touch(exist_ok=False)
                 os.kill(os.getpid(), signal.SIGKILL)
-        return np.mean(model.predict(X) == y)
+        return f_classif(X, y)
 
-    settings = {"ks": [3], "cv": 4, "scoring": accuracy, "random_state": 0}
+    selector, settings = SelectKBest(f_test, k=3), {"ks": [3], "cv": 4, "random_state": 0}
     with Client(cluster), joblib.parallel_config(backend="dask"):
-        survived = evaluate(Sieve(3), X, y, **settings)
+        survived = evaluate(selector, X, y, **settings)
     assert mark.exists()
-    expected = evaluate(Sieve(3), X, y, n_jobs=1, **settings)
+    expected = evaluate(selector, X, y, n_jobs=1, **settings)
     pd.testing.assert_frame_equal(survived.summary, expected.summary)

@@ -10,8 +10,6 @@ from sklearn import metrics
 from sklearn.feature_selection import RFE, SelectKBest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import LeaveOneOut, StratifiedKFold, cross_val_score
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 import featsieve
@@ -43,9 +41,12 @@ def test_the_default_result_is_tidy_with_baselines_and_a_nested_size():
         20,
         50,
     ]
-    assert result.headline[["method", "k", "auto_k"]].tolist() == ["Sieve", 3, True]
+    size = result.headline["k"]
+    assert result.headline[["method", "auto_k"]].tolist() == ["Sieve", True]
+    assert size == np.median([len(fold.panel) for fold in result.held_out])
+    assert 3 <= size <= 5
     assert scores(result)["Sieve", 1] < 0.7 < 0.9 < result.headline["score"]
-    assert scores(result, True)["random", 3] < 0.6 < scores(result, True)["anova", 3]
+    assert scores(result, True)["random", size] < 0.6 < scores(result, True)["anova", size]
     assert result.beats_chance
     assert pickle.loads(pickle.dumps(result)).verdict == result.verdict
 
@@ -56,17 +57,17 @@ def test_noise_scores_chance():
     results = [evaluate(Sieve(10), X, np.arange(60) % 2, ks=[2, 50], baselines=[]) for X in draws]
     assert np.mean([scores(result) for result in results]) == pytest.approx(0.5, abs=0.06)
     verdicts = [result.verdict for result in results]
-    assert verdicts.count("No panel beats chance, allowing for the 3 that were tried.") >= 4
+    assert verdicts.count("The panel is not shown to beat chance.") >= 4
 
 
-def test_folds_match_a_scikit_learn_pipeline_and_the_interval_is_nadeau_and_bengios():
+def test_folds_match_scikit_learns_and_the_interval_is_nadeau_and_bengios():
     X, y, _ = planted(200, 30, shift=1)
     cv, model = StratifiedKFold(4), LogisticRegression()
     result = evaluate(
         SelectKBest(), X, y, ks=[4], cv=cv, estimator=model, scoring="neg_log_loss", baselines=[]
     )
-    pipeline = make_pipeline(StandardScaler(), SelectKBest(k=4), model)
-    folds = cross_val_score(pipeline, X, y, cv=cv, scoring="neg_log_loss")
+    whole = PanelModel(SelectKBest(k=4), model, check_scale=False, random_state=0)
+    folds = cross_val_score(whole, X, y, cv=cv, scoring="neg_log_loss")
     np.testing.assert_allclose(result["score"], folds, atol=1e-6)
     reach = stats.t.ppf(0.975, 3) * folds.std(ddof=1) * np.sqrt(1 / 4 + 1 / 3)
     expected = [folds.mean() - reach, folds.mean() + reach, np.log(1 / 4)]
@@ -226,15 +227,15 @@ def test_a_saved_models_interval_does_not_depend_on_the_folds():
     assert not lows
 
 
-def test_weights_reach_an_estimator_and_sparse_data_stays_sparse():
+def test_a_scorer_of_ones_own_gets_the_predictor_and_the_panel():
     X, y, _ = planted(80, 6)
 
-    def stored_sparse(pipeline, X, y):
-        return float(hasattr(pipeline, "steps") and sparse.issparse(pipeline[0].transform(X)))
+    def width(predictor, X, y):
+        return X.shape[1] * len(predictor.predict(X[:1]))
 
-    settings = {"estimator": LogisticRegression(), "scoring": stored_sparse, "ks": [2]}
+    settings = {"estimator": LogisticRegression(), "scoring": width, "ks": [2], "baselines": []}
     result = evaluate(Sieve(2), sparse.csr_array(X), y, sample_weight=np.ones(80), **settings)
-    assert set(result["score"]) == {1}
+    assert set(result["score"]) == {2}
 
 
 @pytest.mark.parametrize("copied", [lambda frame: frame.copy(), copy.copy, copy.deepcopy])
@@ -247,8 +248,23 @@ def test_a_copy_keeps_the_summary_and_the_frame_works_as_any_other(copied):
     assert len(pd.concat([twin.head(3), twin.round(2).sort_values("k")])) == 3 + len(result)
 
 
-def test_the_verdict_names_other_methods_that_beat_chance():
+def test_only_the_first_method_decides_the_verdict():
+    """Or trying several would give luck several tries."""
     X, y, useful = planted(80, 8)
     noise = np.setdiff1d(np.arange(8), useful).tolist()
     result = evaluate({"noise": noise, "markers": useful}, X, y, baselines=[])
-    assert "Panels of these methods do: markers." in result.verdict
+    assert not result.beats_chance
+    assert result.summary["beats_chance"].tolist() == [False, True]
+
+
+@pytest.mark.parametrize("labels", [("a", "b"), (2, 1), (1, 0)])
+def test_a_named_scorer_scores_the_positive_class_under_any_name(rng, labels):
+    X = rng.normal(size=(150, 4))
+    y = np.where(X[:, 0] + rng.normal(size=150) > 0.8, *labels)
+    scoring = {"found": "recall", "recall": "recall", "area": "roc_auc", "roc_auc": "roc_auc"}
+    result = evaluate([0], X, y, scoring=scoring, positive=labels[0], sensitivity=0.9, baselines=[])
+    summary = result.summary.set_index("metric")[["score", "low", "high", "chance"]]
+    sensitivity = result.measures.set_index("measure")["value"]["sensitivity"]
+    assert summary["score"]["recall"] == pytest.approx(sensitivity, abs=0.01)
+    assert summary.loc["found"].tolist() == summary.loc["recall"].tolist()
+    assert summary.loc["area"].tolist() == summary.loc["roc_auc"].tolist()

@@ -25,8 +25,7 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from featsieve import Baseline, PanelModel, Sieve, StabilitySelector, evaluate, plot
-from featsieve.evaluation.findings import Findings
+from featsieve import Baseline, PanelModel, Sieve, StabilitySelector, evaluate, plot, run_study
 
 IRIS = load_iris(return_X_y=True)
 ALONE = {"baselines": [], "n_jobs": 1, "random_state": 0}
@@ -61,13 +60,12 @@ def test_a_model_without_a_task_is_cross_validated_on_sorted_classes_and_on_amou
 def test_a_model_and_a_study_take_any_selector(selector):
     X, y, useful = planted(120, 12)
     X[0, 0] = np.nan
-    model = PanelModel(selector, random_state=0)
-    findings = Findings.of(model, genes(X), y, cv=2, n_resamples=2, n_jobs=1)
-    assert set(model.panel_names_) == set(findings.panel["feature"]) == {f"g{j}" for j in useful}
-    headline = findings.evaluation.headline
+    study = run_study(genes(X), y, selector=selector, folds=2, resamples=2, n_jobs=1)
+    assert set(study.model.panel_names_) == set(study.panel["feature"]) == {f"g{j}" for j in useful}
+    headline = study.evaluation.headline
     assert headline[["method", "k"]].tolist() == [type(selector).__name__, 3]
     assert headline["score"] > 0.85
-    assert (findings.stability is None) == isinstance(selector, RFE)
+    assert (study.stability is None) == isinstance(selector, RFE)
 
 
 def test_stability_needs_a_ranking_and_a_model_needs_a_feature(rng):
@@ -79,9 +77,10 @@ def test_stability_needs_a_ranking_and_a_model_needs_a_feature(rng):
 
 def test_a_baseline_can_be_the_method_of_a_study():
     X, y, useful = planted(120, 12)
-    model = PanelModel(Baseline(3, exclude=[int(useful[0])]), random_state=0)
-    findings = Findings.of(model, sparse.csr_array(X), y, cv=2, n_resamples=2, n_jobs=1)
-    assert findings.evaluation.summary["method"].unique().tolist() == [
+    selector = Baseline(3, exclude=[int(useful[0])])
+    study = run_study(sparse.csr_array(X), y, selector=selector, folds=2, resamples=2, n_jobs=1)
+    model = study.model
+    assert study.evaluation.summary["method"].unique().tolist() == [
         "anova",
         "all",
         "random",
@@ -92,8 +91,9 @@ def test_a_baseline_can_be_the_method_of_a_study():
 
 
 def test_a_study_scores_its_models_estimator():
-    findings = Findings.of(PanelModel(Sieve(2), DummyClassifier()), *IRIS, cv=2, n_jobs=1)
-    assert findings.evaluation.headline["score"] == pytest.approx(1 / 3)
+    settings = {"estimator": DummyClassifier(), "folds": 2, "resamples": 0, "n_jobs": 1}
+    study = run_study(*IRIS, selector=Sieve(2), **settings)
+    assert study.evaluation.headline["score"] == pytest.approx(1 / 3)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from sklearn.model_selection import cross_val_score
 from featsieve import PanelModel, Sieve, evaluate
 from featsieve.data.matching import spelled_as
 from featsieve.engine.tables import OnDisk, dense, read
-from featsieve.preprocessing.normalisation import normalised
+from featsieve.preprocessing.preprocessor import Preprocessor
 
 
 @pytest.fixture
@@ -66,8 +66,11 @@ def test_normalisation_does_not_depend_on_storage_and_leaves_the_counts_alone(
     X = rng.poisson(1, (30, 8))
     X[0] = 0
     table = store(X.copy())
-    logged = dense(read(normalised(table, normalize, None)))
-    np.testing.assert_allclose(logged, normalised(X, normalize, None), rtol=1e-6)
+    steps = Preprocessor.fit(table, None, normalize=normalize)
+    logged = dense(read(steps.apply(table)))
+    np.testing.assert_allclose(
+        logged, Preprocessor.fit(X, None, normalize=normalize).apply(X), rtol=1e-6
+    )
     assert not logged[0].any()
     np.testing.assert_array_equal(dense(read(table)), X)
 

@@ -127,7 +127,7 @@ def test_a_column_by_name_is_the_same_as_its_values_and_is_no_feature(file, tabl
 def test_replicates_in_an_index_are_kept_together(table):
     X = table.filter(regex=r"g\d").set_axis([f"m{row // 3}_{row % 3}" for row in range(48)])
     settings = {"y": np.arange(48) // 3 % 2, "n_features_to_select": 1, **QUICK}
-    assert "16 subjects, so each subject stays in one fold" in run_study(X, **settings).verdict
+    assert "16 sets that may be one subject each" in run_study(X, **settings).verdict
     assert "16 subjects" in run_study(X, group_pattern="(.*)_", **settings).notes[-1]
 
 

@@ -42,6 +42,7 @@ class Predictions:
     values: HostArray | None  # as `Target.decode` gives them; None if no score needs them
     model: PanelModel | None = None  # kept, like the table, only for the lines that are described
     table: pd.DataFrame | None = None
+    inputs: Table = None  # kept, with the model, for a scorer of the user's own
     chance: dict[str, float] = field(default_factory=dict)  # where it is not the task's usual one
 
     @classmethod
@@ -62,10 +63,14 @@ class Predictions:
         values = (
             None if calls_suffice and not described else truth.predictions_of(predictor, inputs)
         )
-        if not described:
-            return cls(line, k, fold, truth, predictor.predict(inputs), values)
-        table = truth.prediction_table(predictor, inputs, model.target_names_)
-        return cls(line, k, fold, truth, predictor.predict(inputs), values, model, table)
+        table = (
+            truth.prediction_table(predictor, inputs, model.target_names_) if described else None
+        )
+        kept = model if described or for_scorers else None
+        calls = predictor.predict(inputs)
+        return cls(
+            line, k, fold, truth, calls, values, kept, table, inputs if for_scorers else None
+        )
 
     def replay(self) -> "Replay":
         classes = self.truth.as_classes()

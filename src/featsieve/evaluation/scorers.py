@@ -52,17 +52,21 @@ def scores(found: Predictions, scorers: dict[str, Any], *, own_too: bool) -> dic
 
 
 def _by(scorer: Any, found: Predictions) -> Scored:
-    is_named = isinstance(scorer, str)
-    is_share = is_named and scorer.startswith((*SHARES, "average_precision"))
-    found = _with_cases_as_1(found) if is_named else found
-    scorer, replay, rows = get_scorer(scorer), found.replay(), found.fold.test[:, None]
+    """A scorer of the user's own may read more than predictions, so it gets the predictor."""
+    is_share = isinstance(scorer, str) and scorer.startswith((*SHARES, "average_precision"))
+    if isinstance(scorer, str) or found.model is None or found.inputs is None:
+        found = _with_cases_as_1(found)
+        predictor, X = found.replay(), found.fold.test[:, None]
+    else:
+        predictor, X = found.model.predictor_, found.inputs
+    scorer = get_scorer(scorer)
     y, dummy, rng = found.truth.plain(), found.truth.dummy(), np.random.default_rng(0)
     # Chance is the better of a constant guess, and these guesses for shuffled targets.
-    guesses = [] if dummy is None else [scorer(dummy, rows, y)]
+    guesses = [] if dummy is None else [scorer(dummy, found.fold.test[:, None], y)]
     if len(y) > 1:
         shuffled = (y[rng.permutation(len(y))] for _ in range(SHUFFLES))
-        guesses.append(np.mean([scorer(replay, rows, other) for other in shuffled]))
-    sums = ScoreSums(np.array([scorer(replay, rows, y)]), np.ones(1))
+        guesses.append(np.mean([scorer(predictor, X, other) for other in shuffled]))
+    sums = ScoreSums(np.array([scorer(predictor, X, y)]), np.ones(1))
     return Scored(sums, max(guesses, default=np.nan), is_share)
 
 
