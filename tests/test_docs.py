@@ -1,7 +1,8 @@
 """The examples of each page run in order, in a folder that holds the tutorials' data.
 
-Every Python block runs, and so does every `console` block that shows an output. With UPDATE_DOCS=1,
-what they print replaces the outputs on the page, and the pictures that they save replace its own.
+Every Python block runs, and so does every `console` block that shows an output. They must print
+what the page shows. With UPDATE_DOCS=1, what they print replaces the outputs on the page, and the
+pictures that they save replace its own.
 """
 
 import io
@@ -29,6 +30,7 @@ EXAMPLE = re.compile(
     r"|^```console\n\$ featsieve (?P<arguments>(?:.*\\\n)*.*[^\\\n])\n[^$`](?s:.*?)^```\n",
     re.MULTILINE,
 )
+NUMBER = re.compile(r"(?<![\w.])[-+\N{MINUS SIGN}]?\d[\d,]*(?:\.\d*)?(?:e[-+]\d+)?%?")
 PAGES = [
     page
     for page in [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
@@ -72,18 +74,46 @@ def rerun(example, names):
     return block
 
 
+def words_and_numbers(text):
+    """Without the layout of tables, and the names of scratch folders."""
+    text = re.sub(r"\S*featsieve-demo-\w+|─+", "", text).replace("\N{MINUS SIGN}", "-")
+    numbers = [
+        float(found.rstrip("%").replace(",", "")) / (100 if found.endswith("%") else 1)
+        for found in NUMBER.findall(text)
+    ]
+    return "".join(NUMBER.sub("#", text).split()), numbers
+
+
+def assert_alike(printed, shown):
+    """Another machine's arithmetic may move the last digits."""
+    (words, numbers), (shown_words, shown_numbers) = map(words_and_numbers, (printed, shown))
+    if words != shown_words:
+        assert printed == shown
+    assert numbers == pytest.approx(shown_numbers, rel=0.03, abs=0.015)
+
+
+@pytest.mark.parametrize("stale", ["tau 0.75 (81.0%)", "VEGF 0.85 (81.0%)", "tau 0.85 (71.0%)"])
+def test_a_stale_output_is_noticed(stale):
+    assert_alike("tau   0.851 (81.4%)", "tau 0.85 (81.0%)")
+    with pytest.raises(AssertionError):
+        assert_alike("tau   0.851 (81.4%)", stale)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run(page, tmp_path, monkeypatch):
+def test_the_examples_print_what_the_page_shows(page, tmp_path, monkeypatch):
     shutil.copytree(DOCS / "data", tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", str(WIDTH))
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     names = {"__name__": "__main__"}
     with patch.dict(TASKS):
-        text = EXAMPLE.sub(lambda example: rerun(example, names), page.read_text(encoding="utf-8"))
+        shown = page.read_text(encoding="utf-8")
+        text = EXAMPLE.sub(lambda example: rerun(example, names), shown)
     plt.close("all")
 
     if os.environ.get("UPDATE_DOCS"):
         page.write_text(text, encoding="utf-8")
         for picture in tmp_path.glob("*.png"):
             shutil.copy(picture, DOCS / "images")
+    else:
+        assert_alike(text, shown)

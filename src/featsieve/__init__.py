@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from featsieve.selectors.sparse_mlp_classifier import SparseMLPClassifier as SparseMLPClassifier
     from featsieve.selectors.sparse_mlp_regressor import SparseMLPRegressor as SparseMLPRegressor
     from featsieve.selectors.stability import StabilitySelector as StabilitySelector
+    from featsieve.selectors.terms import Term as Term
     from featsieve.study.markers import select_markers as select_markers
     from featsieve.study.study import Study as Study
     from featsieve.study.study import run_study as run_study
@@ -42,6 +43,7 @@ _HOMES = {
     "SparseMLPRegressor": "selectors.sparse_mlp_regressor",
     "StabilitySelector": "selectors.stability",
     "Study": "study.study",
+    "Term": "selectors.terms",
     "Validation": "study.validation",
     "describe_panel": "selectors.description",
     "evaluate": "evaluation.evaluate",

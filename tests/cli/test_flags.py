@@ -41,3 +41,16 @@ def test_a_warning_shows_flags(monkeypatch, capsys):
     monkeypatch.setattr("featsieve.cli.app", command)
     main([])
     assert capsys.readouterr().err == "featsieve: warning: Give --missing 'not done'.\n"
+
+
+def test_help_fits_one_screen_and_says_how_to_see_the_rest(monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "100")
+    main(["select", "--help"])
+    short = capsys.readouterr().out
+    main(["select", "--help-all"])
+    whole = capsys.readouterr().out
+    assert len(short.splitlines()) <= 26
+    assert "--target" in short
+    assert "--help-all" in short
+    assert "--max-share" in whole
+    assert "--max-share" not in short

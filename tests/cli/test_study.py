@@ -31,7 +31,7 @@ def test_select_writes_a_model_that_apply_and_evaluate_use(run, cohorts, tmp_pat
     assert pd.read_csv("out/panel.csv")["substitutes"].isna().all()  # no two columns are alike
     assert pd.read_csv("out/panel.csv")["feature"].tolist() == panel["feature"].tolist()
     assert pd.read_csv("out/ranking.csv")["rank"].tolist() == list(range(1, 13))
-    assert len(list((tmp_path / "out").iterdir())) == 10
+    assert len(list((tmp_path / "out").iterdir())) == 11
     assert run(f"select first.csv -t kind -k 3 {QUICK}")[0].equals(panel)
 
     cohorts[1][panel["feature"][::-1]].to_csv("assay.csv", index=False)
@@ -68,7 +68,7 @@ def test_on_noise_the_command_says_that_nothing_beats_chance(run, rng):
     assert set(zip(scores["method"], scores["k"], strict=True)) == {
         (method, k) for method in ("sieve", "anova") for k in (2, 10)
     }
-    assert "No panel beats chance" in messages
+    assert "The panel is not shown to beat chance" in messages
 
 
 def test_replicates_are_kept_together_unless_a_flag_says_otherwise(run, rng):
@@ -77,7 +77,7 @@ def test_replicates_are_kept_together_unless_a_flag_says_otherwise(run, rng):
     ids = [f"{300 + m}_{row % 5 + 1}" for row, m in enumerate(mouse)]
     genes(X).assign(MouseID=ids, kind=mouse % 2).to_csv("mice.csv", index=False)
     command = f"evaluate mice.csv -t kind -k 5 --baselines random {QUICK}"
-    assert re.search(r"(?s)16 subjects.*--independent.*No panel beats", run(command)[1])
+    assert re.search(r"(?s)16 sets.*--independent.*not shown to beat", run(command)[1])
     with pytest.raises(SystemExit, match="group of its own"):
         run(f"{command} --groups MouseID")
     assert run(f"{command} --independent")[0]["score"][0] > 0.9
@@ -93,7 +93,7 @@ def test_time_ordered_splits_expose_a_link_that_does_not_last(run, rng):
     command = f"evaluate drift.csv -t kind --panel g0 --baselines random {QUICK}"
     scores, messages = run(f"{command} --time day")
     assert scores["score"][0] == pytest.approx(0.5, abs=0.06)  # right, and then wrong
-    assert "No panel beats chance" in messages
+    assert "The panel is not shown to beat chance" in messages
     assert run(command)[0]["beats_chance"][0]
 
 
@@ -136,8 +136,8 @@ def test_copied_samples_stay_in_one_fold(run, rng):
     twice = pd.concat([table, table]).assign(id=[f"S{row}" for row in range(60)])
     twice.assign(plate=[f"p{row // 10}" for row in range(60)]).to_csv("twice.csv", index=False)
     command = f"evaluate twice.csv -t kind --panel g0 --baselines random {QUICK}"
-    assert re.search(r"copies.*S0 = S.*--independent", run(f"{command} --groups plate")[1])
-    assert "30 subjects" in run(command)[1]
+    assert re.search(r"as S0 and S30.*--independent", run(f"{command} --groups plate")[1])
+    assert "30 sets" in run(command)[1]
     for flags in ("--groups source", "--independent", "--groups plate --independent"):
         assert "one fold" not in run(f"{command} {flags}")[1]
 
@@ -145,7 +145,7 @@ def test_copied_samples_stay_in_one_fold(run, rng):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("-t g0 -t vital --task survival", "'vital' holds 'Dead'.*1 where it happened"),
+        ("-t g0 -t kind --task survival", "'kind' holds 'a'.*1 where it happened"),
         ("-t kind -t g0", "'kind' holds 'a'.*Several targets"),
         ("-t vital --task regression", "'vital' holds 'Dead'.*--task classification"),
         ("-t kind --sample-weight vital", "'vital' holds 'Dead'.*--sample-weight"),

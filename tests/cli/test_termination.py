@@ -14,7 +14,8 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="Windows ends a process 
 # The command stalls where the test wants it, says so, and waits for the signal.
 STALLED = """
 import sys, time
-import featsieve.cli, featsieve.evaluation.evaluate, featsieve.study.results
+import featsieve.cli, featsieve.study.results
+from featsieve.evaluation import cross_validation
 from featsieve.selectors.repetition import repeat
 
 def stall(*_, **__):
@@ -22,7 +23,7 @@ def stall(*_, **__):
     time.sleep(600)
 
 if sys.argv[1] == "fitting":
-    featsieve.evaluation.evaluate.repeat = lambda _, *rest, **more: repeat(stall, *rest, **more)
+    cross_validation.repeat = lambda _, *rest, **more: repeat(stall, *rest, **more)
 else:
     featsieve.study.results.write_csv = stall
 featsieve.cli.main(sys.argv[2:])

@@ -110,7 +110,7 @@ def test_classes_are_those_of_predict(estimator, y):
     result = evaluate([0, 1, 2, 3], IRIS[0], y, estimator=estimator, cv=cv, **ALONE)
     assert result.predictions.sort_values("row")["prediction"].tolist() == expected.tolist()
     score = sklearn.metrics.balanced_accuracy_score(y, expected)
-    assert result.headline["score"] == pytest.approx(score)
+    assert result.summary["score"][0] == pytest.approx(score)
     counts = sklearn.metrics.confusion_matrix(y, expected)
     drawn = plot.confusion(result, y, ax=Figure().subplots()).images[0].get_array()
     np.testing.assert_allclose(drawn, counts / counts.sum(axis=1, keepdims=True))

@@ -31,9 +31,10 @@ def test_columns_are_found_by_name_and_only_the_panel_is_needed(estimator):
     np.testing.assert_array_equal(model.predict(new), model.predict(frame[100:]))
     assert np.mean(model.predict(new) == labels[100:]) > 0.9
     assert model.classes_.tolist() == ["a", "b", "y", "z"]
-    thresholds = [model.threshold_[label] for label in model.classes_] if estimator is None else 1
-    called = model.classes_[(model.predict_proba(new) / thresholds).argmax(axis=1)]
-    np.testing.assert_array_equal(called, model.predict(new))
+    if estimator is None:  # one of scikit-learn's makes its own calls
+        thresholds = [model.threshold_[label] for label in model.classes_]
+        called = model.classes_[(model.predict_proba(new) / thresholds).argmax(axis=1)]
+        np.testing.assert_array_equal(called, model.predict(new))
     with pytest.raises(ValueError, match=f"lacks 1 of the 3 features needed: g{useful[0]}"):
         model.predict(new.drop(columns=f"g{useful[0]}"))
 

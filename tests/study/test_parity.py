@@ -213,7 +213,8 @@ def test_select_markers_and_a_study_agree(depth):
     y = np.arange(360) % 2
     X = counts(rng, y).set_axis([f"c{number}" for number in range(360)])
     X[:] = rng.binomial(X, depth)
-    cells = AnnData(X.astype(np.float32), obs={"type": pd.Categorical.from_codes(y, ["B", "T"])})
+    obs = pd.DataFrame({"type": pd.Categorical.from_codes(y, ["B", "T"])}, X.index)
+    cells = AnnData(X.astype(np.float32), obs)
     select_markers(cells, "type", n_features_to_select=4, folds=3)
     study = run_study(cells, "type", **QUICK)
     assert cells.uns["featsieve"]["panel"].tolist() == study.panel["feature"].tolist()

@@ -50,7 +50,7 @@ def test_the_command_writes_the_same_bytes(study, file, tmp_path):
     options = ["-t", "kind", "-k", "3", "--folds", "2", "--resamples", "2", "--jobs", "1"]
     main(["select", str(file), *options, "--out", str(tmp_path / "command")])
     study.write(tmp_path / "python")
-    assert len(contents(tmp_path / "python")) == 10
+    assert len(contents(tmp_path / "python")) == 11
     assert contents(tmp_path / "python") == contents(tmp_path / "command")
     assert list(load(tmp_path / "python/model.featsieve").panel_names_) == [*study.panel["feature"]]
 
@@ -120,7 +120,7 @@ def test_a_column_by_name_is_the_same_as_its_values_and_is_no_feature(file, tabl
         run_study(read_dataset(file, target="kind", annotations=["family", "age"]), **named),
         run_study(table.drop(columns=["id", "kind"]), table["kind"], **named),
     ):
-        assert study.model.n_features_in_ == 10
+        assert study.model.n_features_in_ == 11
         pd.testing.assert_frame_equal(study.scores, expected.scores)
 
 
@@ -188,7 +188,7 @@ def test_a_selector_and_a_predictor_from_scikit_learn(table, tmp_path):
         study.write(tmp_path, force=True)
     assert set(contents(tmp_path)) == {
         *("panel.csv", "ranking.csv", "scores.csv", "comparisons.csv", "measures.csv"),
-        *("predictions.csv", "methods.txt", "report.html"),
+        *("columns.csv", "predictions.csv", "methods.txt", "report.html"),
     }
 
 

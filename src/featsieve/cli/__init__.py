@@ -19,6 +19,7 @@ from featsieve.cli.apply import apply
 from featsieve.cli.demo import demo
 from featsieve.cli.evaluate import evaluate
 from featsieve.cli.flags import FlagFormatter, with_flags
+from featsieve.cli.help import HELP_ALL, SEE_THE_REST, short_help
 from featsieve.cli.inspect import inspect
 from featsieve.cli.select import select
 
@@ -29,6 +30,7 @@ app = App(
     name="featsieve",
     help="Find the few features that matter.",
     default_parameter=Parameter(negative=()),
+    help_flags=["--help", "-h", HELP_ALL],
     result_action="return_value",
 )
 for command in (select, evaluate, apply, inspect, demo):
@@ -36,6 +38,8 @@ for command in (select, evaluate, apply, inspect, demo):
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    is_short = HELP_ALL not in (sys.argv if arguments is None else arguments)
+    app.help_formatter, app.help_epilogue = (short_help, SEE_THE_REST) if is_short else (None, None)
     try:
         with _messages_shown(), _orderly_termination(), _rare_garbage_collection():
             app(arguments)

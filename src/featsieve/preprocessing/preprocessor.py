@@ -23,6 +23,7 @@ from featsieve.preprocessing.depth import (
     ReferenceGenes,
     check_normalize,
     checked_counts,
+    is_mode,
 )
 from featsieve.preprocessing.kinds import Kinds, column_kinds
 
@@ -213,6 +214,11 @@ def _depths(
     counts, cts = np.flatnonzero(kinds == "count"), np.flatnonzero(kinds == "ct")
     if normalize is None:
         return
+    if not len(counts) and not len(cts) and not is_mode(normalize, "auto"):
+        raise ValueError(
+            f"{parameter('normalize')} needs counts, and every column has negative values or is of "
+            f"another kind (see {parameter('kinds')})."
+        )
     if isinstance(normalize, str):  # a panel is chosen by the whole library
         if len(counts):
             yield counts, LibrarySize.fit(table, counts)
