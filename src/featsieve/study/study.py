@@ -298,7 +298,11 @@ def run_study(
         evaluation,
         stability and stability.stability_,
         typing.alerts() if typing else (),
-        [*getattr(fitted, "unmet_", ()), *getattr(fitted, "notes_", ())],
+        [
+            *getattr(fitted, "unmet_", ()),
+            *getattr(fitted, "notes_", ()),
+            *(typing.caveats() if typing else ()),
+        ],
     )
 
     as_asked = resized(selector, setup.samples.task, n_features_to_select)
