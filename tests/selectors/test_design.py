@@ -260,9 +260,9 @@ def test_a_marker_has_twice_the_counts_of_the_next_type_and_the_most_specific_co
     rates = np.array([[16, 9, 3, 0.1, 1], [10, 3, 0.1, 4, 1.5], [10, 3, 0.1, 4, 4]])
     table, names = np.log1p(rng.poisson(rates[kind])), np.array([*"vwxyz"])
     expression = Expression.of(table, Classes.of(np.array([*"ABC"])[kind]), np.arange(5), names)
-    assert expression.markers == {"A": ["x", "w"], "B": [], "C": ["z"]}
-    np.testing.assert_allclose(expression.fold_over_next[:2], [1.6, 3], rtol=0.05)
-    without = expression.by_type().iloc[1]
-    assert (without["nearest_type"], without["separated_by"]) == ("C", ["z (lower)"])
+    assert expression.types["markers"].tolist() == [["x", "w"], [], ["z"]]
+    np.testing.assert_allclose(expression.genes["fold_over_next"][:2], [1.6, 3], rtol=0.05)
+    without = expression.types.iloc[1]
+    assert (without["nearest_type"], without["lower_than_nearest"]) == ("C", ["z"])
     signed = Profiles.of(table - table.mean(axis=0), kind)  # a ratio of such values means nothing
     assert signed.marked()[0] == 0

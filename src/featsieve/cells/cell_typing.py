@@ -31,8 +31,9 @@ class CellTyping:
     neighbours_kept: float = np.nan
 
     @classmethod
-    def of(cls, expression: Expression) -> Self:
-        return cls(expression, expression.by_type(), expression.by_gene(), Crowding.of(expression))
+    def of(cls, expression: Expression, *, single_cells: bool) -> Self:
+        crowding = Crowding.of(expression) if single_cells else None
+        return cls(expression, expression.types, expression.genes, crowding)
 
     @classmethod
     def of_study(
@@ -44,14 +45,10 @@ class CellTyping:
         if classes is None or not (setup.audit.single_cells or asked):
             return None
         names = setup.data.feature_names
-        typing = cls.of(Expression.of(training.table, classes, fitted.panel(), names))
-        if not setup.audit.single_cells:
-            typing = replace(typing, crowding=None)
-        if len(fitted.panel()) > 1:
-            typing = replace(
-                typing, genes=typing.genes.join(losses(setup.model, training, classes))
-            )
-        return typing.tested(evaluation, training, fitted)
+        expression = Expression.of(training.table, classes, fitted.panel(), names)
+        typing = cls.of(expression, single_cells=setup.audit.single_cells)
+        genes = typing.genes.join(losses(setup.model, training, classes))
+        return replace(typing, genes=genes).tested(evaluation, training, fitted)
 
     def tested(
         self, evaluation: Evaluation, training: TrainingSet, fitted: RankingSelector
@@ -60,13 +57,11 @@ class CellTyping:
         assert classes is not None
         takes_counts_alone = training.by_panel_total and evaluation.predicted_by != COMBINED
         counts = training.raw if takes_counts_alone else None
-        trial = Trial(evaluation, classes)
+        trial, hierarchy = Trial(evaluation, classes), getattr(fitted, "hierarchy", None)
         return replace(
             self,
             types=self.types.join(trial.by_type()),
-            scores=trial.scores(
-                coarser_levels(getattr(fitted, "hierarchy", None), classes), counts
-            ),
+            scores=trial.scores(coarser_levels(hierarchy, classes), counts),
             crowding=self.crowding and self.crowding.tested(trial, training, fitted),
             neighbours_kept=trial.neighbours_kept(table),
         )

@@ -29,7 +29,7 @@ class Crowding:
     def of(cls, expression: Expression) -> Self | None:
         if expression.shares is None:
             return None
-        counts = expression.sizes.to_numpy() @ expression.shares.to_numpy()
+        counts = expression.types["size"].to_numpy() @ expression.shares.to_numpy()
         shares = counts / (counts.sum() or 1)
         bright = np.flatnonzero(shares > max(TIMES_EVEN / len(shares), LEAST_SHARE))
         if (share := shares[bright].sum()) <= CROWDED:

@@ -18,6 +18,8 @@ def losses(model: PanelModel, training: TrainingSet, classes: Classes) -> pd.Dat
 
     These are training cells, as no others have been held out from this panel.
     """
+    if len(model.panel_) < 2:
+        return pd.DataFrame()
     rows = np.flatnonzero(stratified_sample(classes.codes, MOST_CELLS, np.random.default_rng(0)))
     columns, truth = model.preprocessor_.needed(model.panel_), classes.codes[rows]
     levels = levels_among(model.preprocessor_.levels, columns)

@@ -1,5 +1,6 @@
 """The figures of the page's part on types."""
 
+from collections.abc import Mapping
 from math import ceil
 
 import numpy as np
@@ -13,9 +14,12 @@ MOST_GENES = 2 * MOST_TICKS
 INCHES_A_DOT = 0.17
 
 
-def dot_plots(expression: Expression) -> list[Image]:
+def dot_plots(expression: Expression, labels: Mapping[str, str] | None = None) -> list[Image]:
     """The head of the panel, type by type, in as many figures as it takes to name every gene."""
-    means, detection = expression.means.iloc[:, :MOST_GENES], expression.detection
+    means, detection = (
+        frame.iloc[:, :MOST_GENES].rename(columns=labels or {})
+        for frame in (expression.means, expression.detection)
+    )
     by_type = np.argsort(means.to_numpy().argmax(axis=0), kind="stable")
     width, images = float(np.clip(INCHES_A_DOT * len(means), 2.4, 10)), []
     with page_style():

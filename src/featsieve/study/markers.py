@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -136,13 +135,13 @@ def select_markers(
         "table": flattened(describe_panel(sieve, training.table, labels, feature_names=symbols)),
     }
     if (classes := setup.samples.target.as_classes()) is not None:
-        typing = CellTyping.of(Expression.of(training.table, classes, panel, symbols))
+        expression = Expression.of(training.table, classes, panel, symbols)
+        typing = CellTyping.of(expression, single_cells=setup.audit.single_cells)
         if folds is not None:
             tested = evaluation_of(setup, ks=[], cv=folds, baselines=(), n_jobs=1)
             typing = typing.tested(tested, training, sieve)
-        typing = typing if setup.audit.single_cells else replace(typing, crowding=None)
         found["table"] = found["table"].join(typing.genes)
-        found |= _about_types(typing) | _as_ranked_genes(typing.expression, panel, var.index)
+        found |= _about_types(typing) | _as_ranked_genes(expression, panel, var.index)
     elif folds is not None:
         raise ValueError("`folds` scores types. For any other target, use run_study.")
 
@@ -216,7 +215,7 @@ def _symbols(var: pd.DataFrame, column: str | None) -> np.ndarray:
 
 
 def _about_types(typing: CellTyping) -> dict[str, Any]:
-    markers = typing.expression.markers.items()
+    markers = zip(typing.types["type"], typing.types["markers"], strict=True)
     found: dict[str, Any] = {
         # In an .h5ad file, a slash in a key would begin a folder.
         "markers": {str(label).replace("/", "|"): genes for label, genes in markers if genes},
