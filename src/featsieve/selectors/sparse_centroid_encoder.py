@@ -173,7 +173,7 @@ class SparseCentroidEncoder(RankingSelector):
         self.center_classes_ = classes.labels[classes.codes[np.unique(centres.codes, True)[1]]]
         self.gates_ = data.at_full_width(last.gates)
         self.n_features_at_elbow_ = elbow(last.gates)
-        order = data.best_first(by_gate(data, last.gates))
+        order = data.best_first(data.design.columns[np.argsort(-abs(last.gates), kind="stable")])
         self._store_ranking(order, abs(self.gates_[order]), size or self.n_features_at_elbow_)
         return self
 
@@ -250,10 +250,6 @@ def default_alpha(design: Design, classes: Classes, *, standardised: bool) -> fl
     centroids = design.group_means(classes.codes)
     explained = np.average(np.mean(centroids**2, axis=1), weights=np.bincount(classes.codes))
     return float(0.01 + 0.075 * explained) / sqrt(design.width)
-
-
-def by_gate(data: Prepared, gates: HostArray) -> HostArray:
-    return data.design.columns[np.argsort(-abs(gates), kind="stable")]
 
 
 def elbow(gates: HostArray) -> int:

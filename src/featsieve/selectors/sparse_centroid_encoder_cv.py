@@ -1,9 +1,7 @@
 """The Sparse Centroid-Encoder with its settings chosen by validation accuracy."""
 
 import warnings
-from collections.abc import Iterator, Sequence
-from copy import deepcopy
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
 from itertools import product
 from typing import Any, Literal, Self
@@ -11,10 +9,10 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 
 from featsieve.data.conversion import Matrix
-from featsieve.engine.arrays import Backend, HostArray, device_gain
-from featsieve.engine.centroid_phases import CentroidPhases, Iterate
+from featsieve.engine.arrays import HostArray, device_gain
 from featsieve.engine.device_tables import with_device_copy
 from featsieve.engine.tables import Table, read, rows_of
 from featsieve.selectors.arguments import (
@@ -23,29 +21,24 @@ from featsieve.selectors.arguments import (
     check_each,
     check_labelled,
     check_layers,
-    check_panel_size,
     check_strength,
     generator,
 )
 from featsieve.selectors.devices import shared_backend
 from featsieve.selectors.judge import predict_from_panel
-from featsieve.selectors.preparation import Prepared
 from featsieve.selectors.repetition import repeat
 from featsieve.selectors.selector import RankingSelector
 from featsieve.selectors.sparse_centroid_encoder import (
     NothingLearntWarning,
     SparseCentroidEncoder,
-    by_gate,
-    centre_counts,
-    elbow,
 )
-from featsieve.tasks.centres import find_centres
 from featsieve.tasks.classification import Classes
 from featsieve.tasks.splits import Split, held_out_splits
 
 ALPHA_FACTORS = (0.25, 0.5, 1, 2, 4)
 SETTINGS = ("n_centers", "standardize_centers", "hidden_layer_sizes", "alpha", "max_iter")
 MEASURES = ("score", "centroid_cost", "l1_norm", "n_features")
+Settings = dict[str, Any]
 
 
 class SparseCentroidEncoderCV(RankingSelector):
@@ -135,29 +128,25 @@ class SparseCentroidEncoderCV(RankingSelector):
         rng = generator(self.random_state)
         splits = held_out_splits(self.cv, classes.codes, groups, rng)
         seed = int(rng.integers(2**31))
-        grid = self._grid(table, classes, seed)
-        backend = shared_backend([self], table.shape, self.n_jobs, len(splits))
-        work = partial(grid.measure, classes=classes, seed=seed, backend=backend)
-        measured = np.array(
-            repeat(
-                work,
-                with_device_copy(table, backend),
-                splits,
-                n_jobs=self.n_jobs,
-                title="Tuning",
-                shown=self.verbose,
-                backend=backend,
-            )
+        encoder = SparseCentroidEncoder(
+            self.n_features_to_select, device=self.device, random_state=seed
         )
-
-        candidates = list(product(*grid.axes))
-        self.cv_results_ = _results(candidates, measured)
+        candidates = self._candidates(encoder, table, classes)
+        backend = shared_backend([self], table.shape, self.n_jobs, len(splits))
+        measured = repeat(
+            partial(_measures, encoder=encoder, candidates=candidates, classes=classes),
+            with_device_copy(table, backend),
+            splits,
+            n_jobs=self.n_jobs,
+            title="Tuning",
+            shown=self.verbose,
+            backend=backend,
+        )
+        self.cv_results_ = _results(candidates, np.array(measured))
         best = _best(self.cv_results_)
-        self.best_params_ = dict(zip(SETTINGS, candidates[best], strict=True))
+        self.best_params_ = candidates[best]
         self.best_score_ = float(self.cv_results_["mean_score"][best])
-        self.best_estimator_ = SparseCentroidEncoder(
-            self.n_features_to_select, device=self.device, random_state=seed, **self.best_params_
-        ).fit(X, y)
+        self.best_estimator_ = encoder.set_params(**self.best_params_).fit(X, y)
         for name in ("ranking_", "scores_", "n_features_to_select_", "n_iter_", "classes_"):
             setattr(self, name, getattr(self.best_estimator_, name))
         return self
@@ -166,81 +155,55 @@ class SparseCentroidEncoderCV(RankingSelector):
         layers = check_each("hidden_layer_sizes", self.hidden_layer_sizes)
         return device_gain(n_rows * width * max(check_layers(sizes)[0] for sizes in layers))
 
-    def _grid(self, table: Table, classes: Classes, seed: int) -> "_Grid":
-        size = check_panel_size(self.requested_size(), table.shape[1])
-        for n_centers in check_each("n_centers", self.n_centers):
-            centre_counts(n_centers, classes)
-        layers = [
-            check_layers(h) for h in check_each("hidden_layer_sizes", self.hidden_layer_sizes)
-        ]
+    def _candidates(
+        self, encoder: SparseCentroidEncoder, table: Table, classes: Classes
+    ) -> list[Settings]:
+        centres = check_each("n_centers", self.n_centers)
+        layers = [*map(check_layers, check_each("hidden_layer_sizes", self.hidden_layer_sizes))]
         iterations = [check_count("max_iter", n) for n in check_each("max_iter", self.max_iter)]
         if self.alphas is None:
-            pilot = SparseCentroidEncoder(
-                hidden_layer_sizes=layers[0],
-                max_iter=max(iterations),
-                device=self.device,
-                random_state=seed,
+            pilot = _fitted(
+                encoder, table, classes, hidden_layer_sizes=layers[0], max_iter=max(iterations)
             )
-            with warnings.catch_warnings(action="ignore", category=NothingLearntWarning):
-                pilot.fit(table, classes.codes)
             alphas = [factor * pilot.alpha_ for factor in ALPHA_FACTORS]
             standardised = pilot.standardize_centers_
         else:
             alphas = [check_strength("alphas", a) for a in check_each("alphas", self.alphas)]
             standardised = False
-        return _Grid(size, list(self.n_centers), standardised, layers, alphas, iterations)
+        grid = product(centres, [standardised], layers, alphas, iterations)
+        return [dict(zip(SETTINGS, values, strict=True)) for values in grid]
 
 
-@dataclass(frozen=True)
-class _Grid:
-    size: int | None
-    n_centers: list[int | Sequence[int]]
-    standardised: bool
-    layers: list[tuple[int, ...]]
-    alphas: list[float]
-    iterations: list[int]
-
-    @property
-    def axes(self) -> tuple[Sequence[Any], ...]:
-        return self.n_centers, [self.standardised], self.layers, self.alphas, self.iterations
-
-    def measure(
-        self, table: Table, split: Split, classes: Classes, seed: int, backend: Backend
-    ) -> HostArray:
-        """The MEASURES of every combination on one split."""
-        train, known = rows_of(table, split[0]), classes.of_rows(split[0])
-        rng = generator(seed)
-        data, rows = Prepared.of(train, rng, backend), []
-        for last in self._iterates(data, known, rng):
-            ranked = data.best_first(by_gate(data, last.gates))
-            panel = np.sort(ranked[: self.size or elbow(last.gates)])
-            learn, test = (read(table, rows, panel) for rows in split)
-            guess = predict_from_panel(learn, known, test, generator(seed))
-            accuracy = np.mean(guess == classes.codes[split[1]])
-            rows.append((accuracy, last.centroid_cost, abs(last.gates).sum(), len(panel)))
-        return np.array(rows)
-
-    def _iterates(
-        self, data: Prepared, classes: Classes, rng: np.random.Generator
-    ) -> Iterator[Iterate]:
-        """The last iterate of every combination. Each loop shares its work with those within."""
-        for n_centers in self.n_centers:
-            # Copies, so that a candidate's result does not depend on which came before it.
-            fork = deepcopy(rng)
-            centres = find_centres(data.design, classes, centre_counts(n_centers, classes), fork)
-            targets = centres.standardised() if self.standardised else centres
-            for hidden in self.layers:
-                phases = CentroidPhases(data.design, targets, hidden, deepcopy(fork))
-                for alpha in self.alphas:
-                    run = list(phases.sparsify(alpha, max(self.iterations)))
-                    yield from (run[min(count, len(run) - 1)] for count in self.iterations)
+def _fitted(
+    encoder: SparseCentroidEncoder, table: Table, classes: Classes, **settings: Any
+) -> SparseCentroidEncoder:
+    with warnings.catch_warnings(action="ignore", category=NothingLearntWarning):
+        return clone(encoder).set_params(**settings).fit(table, classes.codes)
 
 
-def _results(candidates: list[tuple[Any, ...]], measured: HostArray) -> dict[str, HostArray]:
-    settings = zip(SETTINGS, zip(*candidates, strict=True), strict=True)
+def _measures(
+    table: Table,
+    split: Split,
+    encoder: SparseCentroidEncoder,
+    candidates: list[Settings],
+    classes: Classes,
+) -> HostArray:
+    """The MEASURES of every candidate on one split."""
+    train, known, measures = rows_of(table, split[0]), classes.of_rows(split[0]), []
+    for settings in candidates:
+        fitted = _fitted(encoder, train, known, **settings)
+        panel = np.sort(fitted.panel())
+        learn, test = (read(table, rows, panel) for rows in split)
+        guess = predict_from_panel(learn, known, test, generator(encoder.random_state))
+        accuracy = np.mean(guess == classes.codes[split[1]])
+        measures.append((accuracy, fitted.loss_curve_[-1], fitted.scores_.sum(), len(panel)))
+    return np.array(measures)
+
+
+def _results(candidates: list[Settings], measured: HostArray) -> dict[str, HostArray]:
     means = zip(MEASURES, measured.mean(axis=0).T, strict=True)
     return {
-        **{name: pd.Series(values).to_numpy() for name, values in settings},
+        **{name: values.to_numpy() for name, values in pd.DataFrame(candidates).items()},
         **{f"mean_{name}": values for name, values in means},
         "std_score": measured[:, :, 0].std(axis=0),
     }

@@ -16,7 +16,6 @@ PERCENTAGES = (
 MINUS = "\N{MINUS SIGN}"
 
 CLEAR_GAIN = 1.5  # standard errors; on a small cohort, following smaller gains does harm
-FEWEST_FOR_A_NETWORK = 200  # samples; with fewer, held-out rows could not show that it is better
 
 
 class ScoreSums(NamedTuple):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.linalg.blas import dger
 
 from featsieve.engine.arrays import HostArray
 
@@ -42,7 +43,12 @@ class Redundancy:
 
     def costs(self, weights: HostArray, groups: Members) -> HostArray:
         """The variance that the layer's sums lose if a group is replaced by its prediction."""
-        return _Surgery(self.precision, weights, groups).costs()
+        costs = (np.vecdot(weights, weights) / self.precision.diagonal())[[g[0] for g in groups]]
+        for number, group in enumerate(groups):
+            if len(group) > 1:
+                block = self.precision[np.ix_(group, group)]
+                costs[number] = np.vdot(weights[group], np.linalg.solve(block, weights[group]))
+        return costs
 
     def remove(
         self, weights: HostArray, groups: Members, count: int, emphasis: HostArray
@@ -51,51 +57,17 @@ class Redundancy:
 
         Each hands its weights to the inputs that predict it, so of two twins only one is cheap.
         """
-        surgery, order, costs = _Surgery(self.precision, weights, groups), [], []
+        order, costs = list[int](), []
         for _ in range(count):
-            now = surgery.costs()
+            now = self.costs(weights, groups)
+            now[order] = np.inf
             order.append(int(np.argmin(emphasis * now)))
             costs.append(now[order[-1]])
-            for position in groups[order[-1]]:
-                surgery.remove(position)
-        kept, (shares, moved) = ~surgery.gone, surgery.factors()
-        self.precision = self.precision[np.ix_(kept, kept)] - shares[:, kept].T @ shares[:, kept]
-        return Removal(np.array(order), np.array(costs), weights - shares.T @ moved)
-
-
-class _Surgery:
-    """Every removal is a rank-one change to Q and to the weights. Their factors are collected, to
-    be applied once, and only the two diagonals that give the costs are kept up to date.
-    """
-
-    def __init__(self, precision: HostArray, weights: HostArray, groups: Members) -> None:
-        self.precision, self.weights = precision, weights
-        self.firsts = np.array([members[0] for members in groups])
-        self.shared = {number: members for number, members in enumerate(groups) if len(members) > 1}
-        self.diagonal, self.squares = precision.diagonal().copy(), np.vecdot(weights, weights)
-        self.shares, self.moved = np.empty_like(precision), np.empty_like(weights)
-        self.gone, self.count = np.zeros(len(weights), dtype=bool), 0
-
-    def factors(self) -> tuple[HostArray, HostArray]:
-        return self.shares[: self.count], self.moved[: self.count]
-
-    def costs(self) -> HostArray:
-        costs = np.where(self.gone, np.inf, self.squares / self.diagonal)[self.firsts]
-        shares, moved = self.factors()
-        for number, group in self.shared.items():
-            if not self.gone[group[0]]:
-                block = self.precision[np.ix_(group, group)] - shares[:, group].T @ shares[:, group]
-                rows = self.weights[group] - shares[:, group].T @ moved
-                costs[number] = np.vdot(rows, np.linalg.solve(block, rows))
-        return costs
-
-    def remove(self, j: int) -> None:
-        (shares, moved), scale = self.factors(), np.sqrt(self.diagonal[j])
-        share = (self.precision[j] - shares[:, j] @ shares) / scale
-        row = (self.weights[j] - shares[:, j] @ moved) / scale
-        overlaps = self.weights @ row - (moved @ row) @ shares
-        self.squares += share * (share * (row @ row) - 2 * overlaps)
-        self.diagonal -= share * share
-        self.shares[self.count], self.moved[self.count], self.gone[j] = share, row, True
-        self.diagonal[self.gone] = 1
-        self.count += 1
+            for j in groups[order[-1]]:
+                links = self.precision[j].copy()
+                weights = dger(-1 / links[j], links, weights[j], a=weights)
+                self.precision = dger(-1 / links[j], links, links, a=self.precision, overwrite_a=1)
+                self.precision[j, j] = 1  # in place of 0, which `costs` would divide by
+        kept = np.delete(np.arange(len(weights)), np.concatenate([groups[n] for n in order]))
+        self.precision = self.precision[np.ix_(kept, kept)]
+        return Removal(np.array(order), np.array(costs), weights)

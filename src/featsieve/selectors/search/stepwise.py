@@ -28,7 +28,7 @@ Candidates: TypeAlias = dict[Product, float]  # with rough z-scores
 
 SURE = 0.005  # the chance of a false alarm, for each kind of product
 ON_TRIAL = 0.2  # the same for a place in the model, where one weak effect may uncover the next
-LEAST_SHARE = 0.01  # of the variance; less, among known columns, may come of clipping or the link
+LEAST_SHARE = 0.004  # of the variance; less, among known columns, may come of clipping or the link
 MOST_LINEAR, MOST_NONLINEAR = 20, 16  # products
 MOST_SCANS, STEPS_A_SCAN = 3, 6
 SHORTLIST = 40  # candidates of each kind
