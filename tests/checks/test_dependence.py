@@ -5,7 +5,7 @@ from scipy import sparse
 
 from featsieve.checks.dependence import dependence
 from featsieve.checks.sketch import Sketch
-from featsieve.checks.subject_columns import numeric_ids
+from featsieve.checks.subject_columns import marks_subjects, may_be_id
 from featsieve.engine.tables import OnDisk
 from featsieve.tasks.registry import target_of
 
@@ -14,7 +14,7 @@ def found_in(X, y, groups=None, **facts):
     sketch = Sketch.of(
         X, target_of(y, "regression" if y.dtype.kind == "f" else "classification", len(y))
     )
-    return dependence(X, sketch, pd.DataFrame(facts), groups=groups)
+    return dependence(sketch, pd.DataFrame(facts), groups=groups)
 
 
 def visits(rng, correlation, subjects=40, each=3, width=100):
@@ -106,10 +106,14 @@ def test_a_numeric_id_is_told_from_a_trait(rng):
     X, y, who = visits(rng, 0.3)
     age = rng.integers(20, 90, 40)[who]
     drawn = rng.permutation(5000)[who]
-    table = np.c_[age, drawn, X, 1001 + who]
-    for name, ids in {"platelets": [102], "RID": [1, 102], "case_no": [1, 102]}.items():
-        names, every = ["age", name, *["x"] * 101], np.arange(103)
-        assert numeric_ids(table, target_of(y, None, len(y)), names, every, every) == ids
+    sketch = Sketch.of(X, target_of(y, None, len(y)))
+    columns = pd.DataFrame({"age": age, "platelets": drawn, "RID": drawn, "x": 1001 + who})
+    found = [
+        name
+        for name, cells in columns.items()
+        if may_be_id(cells) and marks_subjects(cells, sketch)
+    ]
+    assert found == ["RID", "x"]
 
 
 def test_random_walks_are_predicted_forwards(rng):

@@ -3,12 +3,16 @@ import pytest
 from scipy import sparse
 from sklearn.datasets import load_iris
 
-from featsieve.checks.duplicates import copied_rows
+from featsieve.checks.lookalikes import alike_rows
+from featsieve.checks.sketch import Sketch
 from featsieve.engine.tables import OnDisk
+from featsieve.tasks.registry import target_of
 
 TABLES = {
     "measurements": lambda rng: rng.normal(size=(40, 8)).round(2),
-    "gaps": lambda rng: np.where(rng.random((40, 20)) < 0.2, np.nan, rng.random((40, 20))),
+    "missing values": lambda rng: np.where(
+        rng.random((40, 20)) < 0.2, np.nan, rng.random((40, 20))
+    ),
     "genotypes": lambda rng: rng.integers(3, size=(40, 2000)),
 }
 COINCIDENCES = {
@@ -22,13 +26,17 @@ COINCIDENCES = {
 }
 
 
+def copied_rows(table):
+    groups = alike_rows(Sketch.of(table, target_of(None, "unsupervised", table.shape[0])))
+    return np.flatnonzero(np.bincount(groups)[groups] > 1).tolist()
+
+
 @pytest.mark.parametrize("store", [np.asarray, sparse.csr_array, OnDisk])
 @pytest.mark.parametrize("make", TABLES.values(), ids=TABLES)
-def test_a_copy_is_found_unless_its_group_holds_it(rng, make, store):
+def test_a_copy_is_found(rng, make, store):
     X = make(rng)
     X[30] = X[3]
-    assert [rows.tolist() for rows in copied_rows(store(X))] == [[3, 30]]
-    assert not copied_rows(store(X), np.arange(40) % 27)
+    assert copied_rows(store(X)) == [3, 30]
 
 
 @pytest.mark.parametrize("make", COINCIDENCES.values(), ids=COINCIDENCES)

@@ -11,19 +11,21 @@ from featsieve.checks.cells import behave_as_cells
 from featsieve.checks.dependence import Dependence, dependence
 from featsieve.checks.leaks import leaks
 from featsieve.checks.sketch import Sketch
-from featsieve.checks.subject_columns import FEWEST_SUBJECTS, Subjects, numeric_ids, possible_ids
+from featsieve.checks.subject_columns import Subjects, marks_subjects, may_be_id
 from featsieve.data.levels import coded, is_category, levels_of, n_measurements
 from featsieve.data.probes import probed_rows
 from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import SomeColumns, SomeRows, Table, columns_of, dense
+from featsieve.engine.tables import SomeColumns, SomeRows, Table, columns_of, dense, is_sparse, read
 from featsieve.messages import listed, parameter, quoted
 from featsieve.preprocessing.assay import FEWEST_FEATURES, is_control_probe
+from featsieve.preprocessing.depth import is_mode
 from featsieve.preprocessing.kinds import Kinds, Positions, kinds_and_reasons
 from featsieve.preprocessing.preprocessor import Preprocessor
 
 IDS, RESTATING = "numbers that identify subjects", "text that restates the target"
 MOST_INSPECTED, MOST_ROWS = 100, 6000  # features of a panel, and samples
+MANY_WHOLE, ENDS = 30, 3  # of more columns of whole numbers, only those at either end may be ids
 
 
 @dataclass(frozen=True)
@@ -57,37 +59,46 @@ class Audit:
         independent: bool = False,
     ) -> Self:
         """Stops at a leak. `keep` holds the columns that the user has vouched for."""
-        titles, descriptors = _titles(names, table), descriptors.reset_index(drop=True)
+        titles = _titles(names, table)
         guessed, reasons = kinds_and_reasons(table, names, kinds, assays, normalize, unused)
-        suspected = np.setdiff1d(np.flatnonzero(guessed != "unused"), keep).astype(int)
-        left_out = _left_out(table, titles, samples, guessed, suspected)
-        for reason, positions in left_out.items():
-            guessed[positions], reasons[positions] = "unused", f"left out, as {reason}"
-        if not len(used := np.flatnonzero(guessed != "unused")):
-            raise ValueError("The table has no column to use as a feature.")
-        _refuse_leaks(table, titles, samples, np.intersect1d(used, suspected))
-
+        used = np.flatnonzero(guessed != "unused")
         single_cells = behave_as_cells(SomeColumns(table, used))
-        if isinstance(normalize, str) and normalize == "auto":
+        if is_mode(normalize, "auto"):
             normalize = _normalisation(guessed, names, assays)
             if normalize == "library" and single_cells and samples.target.supervised:
                 normalize = "panel"
+
+        # Text that gives the target away is an annotation. A number that does may be a marker.
+        suspected = np.setdiff1d(used, keep).astype(int)
+        text = suspected[is_category(table)[suspected]]
+        codes = np.nan_to_num(_values(table, text), nan=-1)  # being missing can tell, too
+        restating = text[leaks(codes, titles[text], samples)]
+        traits = _traits(table, titles, guessed)
+        numbers = np.intersect1d(list(traits), suspected[guessed[suspected] == "number"])
+        numbers = np.array([j for j in numbers if may_be_id(traits[j])], dtype=int)
+        values = _preprocessed(table, names, guessed, normalize)
+        sketch = Sketch.of(
+            SomeColumns(values, np.setdiff1d(used, [*numbers, *restating])), samples.target
+        )
+        numbers = numbers[[marks_subjects(traits[j], sketch) for j in numbers]]
+        left_out = {why: at for why, at in {IDS: numbers, RESTATING: restating}.items() if len(at)}
+        for why, at in left_out.items():
+            guessed[at], reasons[at] = "unused", f"left out, as {why}"
+        if (guessed == "unused").all():
+            raise ValueError("The table has no column to use as a feature.")
+        _refuse_leaks(table, titles, samples, suspected[guessed[suspected] != "unused"])
+
+        descriptors = descriptors.reset_index(drop=True)
+        facts = pd.DataFrame(
+            {titles[j]: cells for j, cells in traits.items()} | dict(descriptors.items())
+        )
         found = Dependence(samples.groups, samples.times)
         if not independent:
-            numbers = np.union1d(np.flatnonzero(guessed == "number"), left_out.get(IDS, used[:0]))
-            facts: dict[Any, Any] = {
-                titles[j]: cells for j, cells in possible_ids(table, numbers).items()
-            }
-            facts |= _categories(table, titles, used)
-            comparable = SomeColumns(_preprocessed(table, names, guessed, normalize), used)
-            found = dependence(
-                SomeColumns(table, used),
-                Sketch.of(comparable, samples.target),
-                pd.DataFrame(facts | dict(descriptors.items())),
-                groups=samples.groups,
-                times=samples.times,
-                ids=ids,
-            )
+            found = dependence(sketch, facts, groups=samples.groups, times=samples.times, ids=ids)
+        if n_measurements(table) >= FEWEST_FEATURES:  # a data frame has no sheet of its own
+            descriptors = facts[
+                [n for n in facts if n in descriptors or evidence.HANDLING.fullmatch(n)]
+            ]
         samples = replace(samples, groups=found.groups)
         return cls(
             guessed,
@@ -100,7 +111,7 @@ class Audit:
             found.subjects,
             [f"Left out, as {why}: {listed(titles[at])}." for why, at in left_out.items()],
             list(found.notes),
-            _reservations(table, titles, samples, guessed, assays, descriptors, normalize),
+            _reservations(table, samples, guessed, assays, descriptors, normalize),
         )
 
     def about_panel(
@@ -123,9 +134,7 @@ class Audit:
         chosen = [np.asarray(one[:MOST_INSPECTED], dtype=int) for one in (panel, *fold_panels)]
         columns, rows = np.unique(np.concatenate(chosen)), probed_rows(table, MOST_ROWS)
         some = _preprocessed(SomeRows(table, rows), names, self.kinds, self.normalize)
-        values = pd.DataFrame(
-            dense(columns_of(some, columns)), columns=titles[columns], dtype=float
-        )
+        values = pd.DataFrame(_values(some, columns), columns=titles[columns])
         samples = replace(samples, groups=self.groups).of_rows(rows)
         covariates = _covariates(samples).reset_index(drop=True)
         in_panel = values.loc[:, np.isin(columns, chosen[0])].join(covariates, rsuffix=" ")
@@ -149,6 +158,12 @@ def _titles(names: HostArray | None, table: Table) -> HostArray:
     return np.array(list(titles), dtype=object)
 
 
+def _values(table: Table, columns: HostArray) -> HostArray:
+    if not len(columns):  # or a file would be read for nothing
+        return np.empty((table.shape[0], 0))
+    return dense(columns_of(table, columns)).astype(float)
+
+
 def _covariates(samples: Samples) -> pd.DataFrame:
     """As numbers, with codes for text."""
     if samples.covariates is None:
@@ -157,35 +172,21 @@ def _covariates(samples: Samples) -> pd.DataFrame:
     return numbers.apply(pd.to_numeric).where(numbers.notna()).astype(float)
 
 
-def _categories(table: Table, titles: HostArray, used: HostArray) -> dict[str, Any]:
-    """The features of text that have enough levels to be subjects."""
-    levels = levels_of(table)
-    columns = np.intersect1d([j for j in levels if len(levels[j]) >= FEWEST_SUBJECTS], used)
-    if not len(columns := columns[:MOST_INSPECTED].astype(int)):
-        return {}
-    codes = np.nan_to_num(dense(columns_of(table, columns)), nan=-1).astype(int).T
-    return {
-        titles[j]: pd.Categorical.from_codes(own, pd.Index(levels[j], dtype=object))
-        for j, own in zip(columns, codes, strict=True)
-    }
-
-
-def _left_out(
-    table: Table, titles: HostArray, samples: Samples, kinds: HostArray, suspected: HostArray
-) -> dict[str, HostArray]:
-    """Text that gives the target away is an annotation. A number that does may be a marker."""
-    if not samples.target.supervised:
-        return {}
-    restating = text = suspected[is_category(table)[suspected]]
-    if len(text):
-        codes = np.nan_to_num(
-            dense(columns_of(table, text)), nan=-1
-        )  # a missing value can tell too
-        restating = text[leaks(codes, titles[text], samples)]
-    numbers = suspected[kinds[suspected] == "number"]
-    ids = numeric_ids(table, samples.target, titles, numbers, np.flatnonzero(kinds != "unused"))
-    found = {IDS: np.array(ids, dtype=int), RESTATING: restating}
-    return {reason: positions for reason, positions in found.items() if len(positions)}
+def _traits(table: Table, titles: HostArray, kinds: HostArray) -> dict[int, pd.Series]:
+    """The features that may rather describe the samples: text, and whole numbers."""
+    levels, numbers = levels_of(table), np.flatnonzero((kinds == "number") & (not is_sparse(table)))
+    probed = dense(read(table, probed_rows(table, 60), numbers))
+    whole = numbers[(probed % 1 == 0).all(axis=0)]
+    text = [j for j in levels if kinds[j] != "unused"][:MOST_INSPECTED]
+    columns = np.union1d(
+        text, whole if len(whole) <= MANY_WHOLE else [*whole[:ENDS], *whole[-ENDS:]]
+    ).astype(int)
+    traits = {}
+    for j, cells in zip(columns.tolist(), _values(table, columns).T, strict=True):
+        traits[j] = pd.Series(cells, name=titles[j])
+        if j in levels:
+            traits[j] = traits[j].map(dict(enumerate(levels[j]))).astype("category")
+    return traits
 
 
 def _refuse_leaks(table: Table, titles: HostArray, samples: Samples, suspected: HostArray) -> None:
@@ -199,11 +200,9 @@ def _refuse_leaks(table: Table, titles: HostArray, samples: Samples, suspected: 
         if not len(found := names[leaks(values, names, samples)]):
             continue
         one = len(found) == 1
-        fault = (
-            f"only {'recodes' if one else 'recode'} the target, and may be a leak or a true marker"
-        )
+        fault = f"only recode{'s' * one} the target, and may be a leak or a true marker"
         if samples.task == "survival":
-            fault = f"{'looks' if one else 'look'} like another outcome, known only after follow-up"
+            fault = f"look{'s' * one} like another outcome, known only after follow-up"
         remedy = f"Leave it out of {parameter('covariates')}."
         if are_features:
             remedy = (
@@ -219,9 +218,7 @@ def _normalisation(kinds: HostArray, names: HostArray | None, assays: HostArray 
         return None
     if assays is None or len(set(assays)) == 1:
         return "library"
-    features = (
-        counts if names is None else np.asarray(names)[counts]
-    )  # a new file has its own order
+    features = counts if names is None else names[counts]  # a new file has its own order
     by_assay = pd.Series(features).groupby(np.asarray(assays)[counts], sort=False)
     return {str(assay): own.tolist() for assay, own in by_assay}
 
@@ -234,7 +231,6 @@ def _preprocessed(table: Table, names: HostArray | None, kinds: HostArray, norma
 
 def _reservations(
     table: Table,
-    titles: HostArray,
     samples: Samples,
     kinds: HostArray,
     assays: HostArray | None,
@@ -243,12 +239,6 @@ def _reservations(
 ) -> list[str]:
     if not samples.target.supervised:
         return []
-    if n_measurements(table) >= FEWEST_FEATURES:  # a data frame has no sheet of its own
-        others = np.flatnonzero((kinds == "number") | is_category(table))
-        for j in [j for j in others if evidence.HANDLING.fullmatch(titles[j])][:MOST_INSPECTED]:
-            cells = pd.Series(dense(columns_of(table, np.array([j])))[:, 0])
-            if cells.nunique() < len(cells) / 3 and not (cells % 1).any():  # KIT is also a gene
-                descriptors = descriptors.assign(**{titles[j]: cells.astype("category")})
     said = evidence.on_descriptors(descriptors, samples)
     assays = np.full(len(kinds), "") if assays is None else np.asarray(assays)
     for assay in pd.unique(assays):

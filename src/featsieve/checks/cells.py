@@ -7,7 +7,7 @@ from scipy import sparse
 from featsieve.data.levels import levels_of
 from featsieve.data.probes import probed_rows
 from featsieve.engine.tables import Table, read, stored_values
-from featsieve.preprocessing.kinds import column_kinds, holds_counts
+from featsieve.preprocessing.kinds import column_kinds
 
 FEWEST_CELLS, FEWEST_GENES = 300, 20
 MOST_FILLED = 2 / 3
@@ -27,7 +27,7 @@ def behave_as_cells(table: Table) -> bool:
         return False
     counts = sparse.csr_array(probe, dtype=float, copy=True)
     counts.eliminate_zeros()
-    if not holds_counts(counts):
+    if (counts.data % 1).any():
         counts = _counts_behind(counts.expm1() if are_logs(probe) else counts)
         if np.mean(abs(counts.data - counts.data.round()) < 0.02) < 0.95:
             return False
@@ -41,8 +41,8 @@ def behave_as_cells(table: Table) -> bool:
 
 def are_logs(table: Table) -> bool:
     """Of a table of expression: whether it has been logged."""
-    probe = read(table, probed_rows(table))
-    return not holds_counts(probe) and np.nanmax(stored_values(probe)) < LARGEST_LOG
+    values = stored_values(read(table, probed_rows(table)))
+    return bool(((values < 0) | (values % 1 > 0)).any() and np.nanmax(values) < LARGEST_LOG)
 
 
 def _counts_behind(scaled: sparse.csr_array) -> sparse.csr_array:

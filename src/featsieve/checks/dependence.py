@@ -7,14 +7,12 @@ import numpy as np
 import pandas as pd
 
 from featsieve.checks.dates import as_dates
-from featsieve.checks.duplicates import copied_rows
-from featsieve.checks.groups import Pairs, joined, pairs_within
-from featsieve.checks.lookalikes import lookalike_pairs
+from featsieve.checks.groups import joined, pairs_within
+from featsieve.checks.lookalikes import alike_rows
 from featsieve.checks.series import serial_dependence
 from featsieve.checks.sketch import Sketch
 from featsieve.checks.subject_columns import Subjects, subjects_by_position, subjects_in
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import Table
 from featsieve.messages import counted, parameter, quoted
 
 FEWEST_MOMENTS = 20
@@ -31,7 +29,6 @@ class Dependence:
 
 
 def dependence(
-    table: Table,
     sketch: Sketch,
     facts: pd.DataFrame,
     *,
@@ -43,9 +40,7 @@ def dependence(
 
     `facts` holds columns about the samples, such as ids and dates. `ids` names them in the notes.
     """
-    alone = np.arange(len(sketch))
-    copies = copied_rows(table, groups, sketch.values)
-    alike = joined(joined(alone, _chained(copies)), lookalike_pairs(sketch))
+    alone, alike = np.arange(len(sketch)), alike_rows(sketch)
     found = Dependence(groups, times)
     if groups is None:
         found = _from_facts(sketch, facts, times, alike)
@@ -101,14 +96,6 @@ def _from_facts(
         )
         return Dependence(groups, times, (note,), subjects[0] if subjects[0].column else None)
     return stretches or Dependence(None, times)
-
-
-def _chained(sets: list[HostArray]) -> Pairs:
-    none = np.zeros(0, dtype=int)
-    return (
-        np.concatenate([none, *(rows[:-1] for rows in sets)]),
-        np.concatenate([none, *(rows[1:] for rows in sets)]),
-    )
 
 
 def _on_alike(known: HostArray, wider: HostArray, ids: HostArray) -> str:

@@ -1,13 +1,11 @@
-"""Rows that are far nearer to each other than to any other row, as replicates are."""
-
-from typing import NamedTuple
+"""Rows that are copies, or far nearer to each other than to any other row, as replicates are."""
 
 import numpy as np
+import pandas as pd
 from scipy.stats import false_discovery_control
 from sklearn.neighbors import NearestNeighbors
-from sklearn.preprocessing import normalize
 
-from featsieve.checks.groups import Pairs
+from featsieve.checks.groups import Pairs, joined
 from featsieve.checks.sketch import Sketch
 from featsieve.data.probes import n_levels, spread
 from featsieve.engine.arrays import HostArray
@@ -22,55 +20,67 @@ FEWEST_COLUMNS, FEW_VALUES = 5, 10
 MANY_DIFFERENCES = 30  # columns in which two rows usually differ
 FEWEST_SETS_IN_CLASS = 3
 WORK = 2**30  # multiplications
-NEIGHBOURHOOD, ROUNDS = 2000, 5  # rows, and draws of them
+BLOCK, ROUNDS = 8000, 4  # rows, and directions
 FEWEST_ROWS = 6
 COMMON = 0.1  # share of the rows
+BY_CHANCE = 1e-6
+DISCRETE_WEIGHT = 0.1  # codes and indicators go together, so each says less than it seems to
+FEWEST_TILED, MOST_PROBED = 20, 2000  # rows
 
 
-def lookalike_pairs(sketch: Sketch) -> Pairs:
-    """Of a large table, all rows are compared only if several that are tried have a look-alike."""
+def alike_rows(sketch: Sketch) -> HostArray:
+    """A number for each row, which its copies and look-alikes share."""
+    groups = _copies(sketch)
     rows = np.flatnonzero(sketch.filled >= FEWEST_COLUMNS)  # emptier rows agree by chance
     if (
         len(rows) < FEWEST_ROWS
         or (values := _graded(sketch.values[rows])).shape[1] < FEWEST_COLUMNS
     ):
-        return rows[:0], rows[:0]
-    codes = sketch.classes
-    among = _Rows(values, codes[rows], np.bincount(codes)[codes[rows]])
-    tried = spread(len(rows), max(100, WORK // values.size))
-    first, second = _pairs(among, tried)
-    if len(np.unique(first)) < COMMON * len(tried):  # too few to sway a score, so only near copies
-        first, second = (
-            _pairs(among, np.union1d(first, second), NEAR_COPY) if len(first) else (first, second)
-        )
-    elif len(tried) < len(rows):
-        first, second = _all_pairs(among)
+        return groups
+    classes, tried = sketch.classes[rows], spread(len(rows), max(100, WORK // values.size))
+    first, second = _pairs(values, classes, tried)
+    if 0 < len(np.unique(first)) < COMMON * len(tried):  # too few to sway a score, unless so near
+        first, second = _pairs(values, classes, np.union1d(first, second), NEAR_COPY)
+    elif len(first) and len(tried) < len(rows):
+        first, second = _all_pairs(values, classes)
     mutual = np.isin(first * len(rows) + second, second * len(rows) + first)
-    return rows[first[mutual]], rows[second[mutual]]
+    return joined(groups, (rows[first[mutual]], rows[second[mutual]]))
 
 
-class _Rows(NamedTuple):
-    values: HostArray
-    codes: HostArray
-    class_sizes: HostArray
+def _all_pairs(values: HostArray, classes: HostArray) -> HostArray:
+    """Many rows are compared only with those that lie near them along a few random directions."""
+    rng, found, n_blocks = np.random.default_rng(0), [], len(values) // BLOCK + 1
+    for direction in rng.normal(size=(ROUNDS if n_blocks > 1 else 1, values.shape[1])):
+        for rows in np.array_split(np.argsort(values @ direction), n_blocks):
+            found.append(rows[np.array(_pairs(values[rows], classes[rows], np.arange(len(rows))))])
+    return np.hstack(found)
 
 
-def _all_pairs(among: _Rows) -> Pairs:
-    """Many rows are compared only with those that lie nearest to the same few random ones."""
-    size, rng, found = len(among.values), np.random.default_rng(0), []
-    if size <= ROUNDS * NEIGHBOURHOOD:
-        return _pairs(among, np.arange(size))
-    for _ in range(ROUNDS):
-        pivots = among.values[rng.choice(size, size // NEIGHBOURHOOD, replace=False)]
-        centre = among.values.mean(axis=0)
-        directions = normalize(pivots - centre)
-        nearest = np.argmax(among.values @ directions.T - centre @ directions.T, axis=1)
-        for pivot in np.flatnonzero(np.bincount(nearest) >= FEWEST_ROWS):
-            rows = np.flatnonzero(nearest == pivot)
-            local = _Rows(*(part[rows] for part in among))
-            found.append(rows[np.array(_pairs(local, np.arange(len(rows))))])
-    first, second = np.hstack(found)
-    return first, second
+def _copies(sketch: Sketch) -> HostArray:
+    """Equal rows are copies if they are too detailed to be so by chance, or if every row recurs."""
+    alone = np.arange(len(sketch))
+    if not sketch.values.size:
+        return alone
+    weights = np.random.default_rng(0).integers(2**64, size=sketch.values.shape[1], dtype=np.uint64)
+    codes = pd.factorize((sketch.values + 0).view(np.uint32) @ weights)[0]
+    firsts, sizes = np.unique(codes, return_index=True, return_counts=True)[1:]
+    if len(sizes) >= FEWEST_TILED and np.gcd.reduce(sizes) > 1:
+        return codes
+    if not len(repeated := np.flatnonzero((sizes > 1) & (sketch.filled[firsts] > 0))):
+        return alone
+    probed = np.union1d(repeated, spread(len(sizes), MOST_PROBED))
+    log_chances = sum(map(_log_chances, sketch.values[firsts[probed]].T))
+    copied = np.intersect1d(repeated, probed[log_chances < np.log(BY_CHANCE / len(codes) ** 2)])
+    return pd.factorize(np.where(np.isin(codes, copied), codes, -1 - alone))[0]
+
+
+def _log_chances(column: HostArray) -> HostArray:
+    """Of another row having each value. The commonest value, such as zero, is no evidence."""
+    _, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
+    shares, telling = (counts[codes] - 1) / len(column), counts[codes] < len(column) / 2
+    typical = shares[telling].sum() / len(column)
+    weight = 1 if len(counts) > min(FEW_VALUES, len(column) / 2) else DISCRETE_WEIGHT
+    return weight * telling * np.log(np.maximum(shares, max(typical, len(column) ** -2)))
 
 
 def _graded(values: HostArray) -> HostArray:
@@ -81,9 +91,10 @@ def _graded(values: HostArray) -> HostArray:
     return values[:, n_levels(some) > min(FEW_VALUES, len(some) / 4)]
 
 
-def _pairs(among: _Rows, rows: HostArray, widest: float = FAINT_GAP) -> Pairs:
+def _pairs(
+    values: HostArray, classes: HostArray, rows: HostArray, widest: float = FAINT_GAP
+) -> Pairs:
     """Each of these rows with its neighbours up to the last clear gap in their distances."""
-    values, codes, class_sizes = among
     distances, neighbours = _nearest(values, rows)
     largest = min(LARGEST_SET, len(values) // 3)
     others = np.arange(1, largest)
@@ -97,8 +108,8 @@ def _pairs(among: _Rows, rows: HostArray, widest: float = FAINT_GAP) -> Pairs:
     )
 
     # A set that is much of its class is that class, or a kind within it.
-    alike = 1 + np.cumsum(codes[neighbours[:, : largest - 1]] == codes[rows, None], axis=1)
-    sets_in_class = class_sizes[rows, None] / alike
+    alike = 1 + np.cumsum(classes[neighbours[:, : largest - 1]] == classes[rows, None], axis=1)
+    sets_in_class = np.bincount(classes)[classes[rows, None]] / alike
     clear &= sets_in_class >= np.where(gaps < NEAR_COPY, 2, FEWEST_SETS_IN_CLASS)
     at, place = np.nonzero(others <= (clear * others).max(axis=1, keepdims=True))
     return rows[at], neighbours[at, place]

@@ -37,13 +37,11 @@ def serial_dependence(
     if not (slow := _slow_columns(sketch.residuals, sketch.ranks, order, far)).any():
         return None
     # Sorting the rows, by age say, makes the values slow in one direction and no other.
-    if (
-        may_be_sorted
-        and not _slow_columns(
-            _without_trend(sketch.residuals, slow), sketch.ranks, order, far
-        ).any()
-    ):
-        return None
+    if may_be_sorted:
+        trend = randomized_svd(sketch.residuals[:, slow], 1, random_state=0)[0]
+        left = sketch.residuals - trend @ (trend.T @ sketch.residuals)
+        if not _slow_columns(left * (left.std(axis=0) > 1e-3), sketch.ranks, order, far).any():
+            return None
     values = sketch.values[:, slow][order]
     steps = (np.diff(values, axis=0) ** 2).sum(axis=1)
     jumps = np.count_nonzero(steps > JUMP * 2 * values.var(axis=0).sum())
@@ -53,19 +51,10 @@ def serial_dependence(
             return Neighbours(None)
         if _drifts(values, far):
             return Neighbours(None, confounded=True)
-    length = min(
-        2 * _reach(values, far), len(order) // (STRETCHES_IN_CLASS * (sketch.classes.max() + 1))
-    )
-    breaks = _breaks(values, width=int(np.clip(length // 10, 1, 4)))
+    length = min(2 * far, len(order) // (STRETCHES_IN_CLASS * (sketch.classes.max() + 1)))
     groups = np.zeros(len(sketch), dtype=int)
-    groups[order] = _stretches(breaks, max(length, 2))
+    groups[order] = _stretches(steps, max(length, 2))
     return Neighbours(groups)
-
-
-def _without_trend(values: HostArray, slow: HostArray) -> HostArray:
-    trend = randomized_svd(values[:, slow], 1, random_state=0)[0]
-    left = values - trend @ (trend.T @ values)
-    return left * (left.std(axis=0) > 1e-3)
 
 
 def _slow_columns(values: HostArray, ranks: HostArray, order: HostArray, far: int) -> HostArray:
@@ -96,23 +85,6 @@ def _drifts(values: HostArray, far: int) -> bool:
 def _steps(values: HostArray, order: HostArray, lag: int) -> HostArray:
     starts = spread(len(order) - max(LEAST_FAR, len(order) // FAR_SHARE), MOST_PAIRS)
     return (values[order[starts + lag]] - values[order[starts]]) ** 2
-
-
-def _reach(values: HostArray, far: int) -> int:
-    """The lag at which rows are about as different as at the far one."""
-    order, lag = np.arange(len(values)), 2
-    level = 0.9 * _steps(values, order, far).mean()
-    while lag < far and _steps(values, order, lag).mean() < level:
-        lag *= 2
-    return lag
-
-
-def _breaks(values: HostArray, width: int) -> HostArray:
-    """After each row but the last, how far the next few rows lie from the last few."""
-    padded = np.pad(values, ((width, width - 1), (0, 0)), mode="edge")
-    sums = np.cumsum(padded, axis=0, dtype=float)
-    windows = sums[width:] - sums[:-width]
-    return ((windows[width:] - windows[:-width]) ** 2).sum(axis=1)
 
 
 def _stretches(steps: HostArray, length: int) -> HostArray:

@@ -9,11 +9,9 @@ import pandas as pd
 
 from featsieve.checks.groups import joined, pairs_within
 from featsieve.checks.sketch import MOST_PAIRS, Sketch
-from featsieve.data.probes import probed_rows, spread
+from featsieve.data.probes import spread
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import SomeColumns, Table, columns_of, is_sparse, read
 from featsieve.messages import quoted
-from featsieve.tasks.target import Target
 
 FEWEST_SUBJECTS, FEWEST_EVIDENT, FEWEST_IN_CLASS = 6, 5, 3
 LEAST_LIKENESS, LEAST_EVIDENCE = 0.01, 4  # a correlation, and its standard errors
@@ -30,9 +28,7 @@ NAMED_NUMBER = re.compile(r"(ID|NO|NUM|\b[a-z]id|subjid|[\W_](?i:no|nr|num)|(?i:
 FIELD, RUN = r"[^\W_]++", r"(?:[^\W\d_]++|(?<!\d)\d++)"  # between separators; letters or digits
 DECIMAL = re.compile(r"-?\d+(\.(?!0\d$)\d\d+)?")
 MOST_PARTS = 8
-MOST_UNNAMED = 10  # replicates of one subject
-MANY_IDS = 5000
-WHOLE_COLUMNS = 30  # of more columns of whole numbers, only those at either end may be ids
+MOST_UNNAMED = 20  # replicates of one subject
 
 
 class Subjects(NamedTuple):
@@ -87,45 +83,25 @@ def _stand_apart(groups: HostArray, sketch: Sketch) -> bool:
         return False
     ends = np.flatnonzero(np.diff(groups))[:MOST_PAIRS]
     within, across = sketch.likeness(first, second), sketch.likeness(ends, ends + 1)
-    highest = across.mean() + 2 * sketch.chance_spread / len(across) ** 0.5
-    return _evidence(groups, sketch) >= LEAST_EVIDENCE and bool(highest < within.mean() * 0.75)
+    error = sketch.chance_spread / len(across) ** 0.5
+    is_apart = across.mean() < min(within.mean() / 2, within.mean() - 3 * error)
+    return _evidence(groups, sketch) >= LEAST_EVIDENCE and bool(is_apart)
 
 
-def possible_ids(table: Table, columns: HostArray) -> dict[int, HostArray]:
-    """Those of these features that could be numeric ids, by position."""
-    if not len(columns := np.union1d(columns[:2500], columns[-2500:])) or is_sparse(table):
-        return {}
-    probed = read(table, probed_rows(table, 60), columns)
-    whole = np.flatnonzero(((probed == np.round(probed)) & (probed >= 0)).all(axis=0))
-    many = len(whole) > WHOLE_COLUMNS
-    tried = np.r_[whole[:3], whole[-3:]] if many else whole
-    if not (varied := [j for j in tried if len(np.unique(probed[:, j])) >= FEWEST_SUBJECTS]):
-        return {}
-    found = zip(columns[varied].tolist(), columns_of(table, columns[varied]).T, strict=True)
-    return {j: column for j, column in found if not many or _reads_as_id(column)}
+def may_be_id(cells: pd.Series) -> bool:
+    """Whether these numbers are serial, or codes of one length, or named as an id."""
+    levels, sizes = np.unique(cells, return_counts=True)
+    if np.isnan(levels).any() or not FEWEST_SUBJECTS <= len(levels) <= 0.9 * len(cells):
+        return False
+    serial = np.ptp(levels) < 1.25 * len(levels) and sizes.std() < 0.6 * sizes.mean()
+    is_code = levels[0] >= 10_000 and levels[-1] < 10 * levels[0]
+    return bool(serial or is_code or NAMED_NUMBER.search(str(cells.name)))
 
 
-def numeric_ids(
-    table: Table, target: Target, names: HostArray, suspected: HostArray, used: HostArray
-) -> list[int]:
-    """Features that number the subjects: serial numbers, codes of one length, or named so.
-
-    A trait of the subject, such as an age, is no id, though it too tells subjects apart.
-    """
-    suspects = {
-        j: column
-        for j, column in possible_ids(table, suspected).items()
-        if _reads_as_id(column) or NAMED_NUMBER.search(names[j])
-    }
-    others = np.setdiff1d(used, list(suspects))
-    if not suspects or not len(others):
-        return []
-    sketch = Sketch.of(SomeColumns(table, others), target)
-    return [
-        j
-        for j, column in suspects.items()
-        if _evidence(_codes(column), sketch) >= LEAST_EVIDENCE and not _is_trait(column, sketch)
-    ]
+def marks_subjects(cells: pd.Series, sketch: Sketch) -> bool:
+    return _evidence(_codes(cells), sketch) >= LEAST_EVIDENCE and not _is_trait(
+        cells.to_numpy(), sketch
+    )
 
 
 def _is_trait(column: HostArray, sketch: Sketch) -> bool:
@@ -138,14 +114,6 @@ def _is_trait(column: HostArray, sketch: Sketch) -> bool:
         return True
     of_next_values = sketch.likeness(firsts[:-1], firsts[1:]).mean()
     return bool(of_next_values > sketch.likeness(first, second).mean() / 2)
-
-
-def _reads_as_id(column: HostArray) -> bool:
-    levels, sizes = np.unique(column, return_counts=True)
-    if np.isnan(levels).any() or len(levels) > 0.9 * len(column):
-        return False
-    serial = np.ptp(levels) < 1.25 * len(levels) and sizes.std() < 0.6 * sizes.mean()
-    return bool(serial or (levels[0] >= 10_000 and levels[-1] < 10 * levels[0]))
 
 
 def _candidates(facts: pd.DataFrame, sketch: Sketch) -> Iterator[Subjects]:
@@ -164,17 +132,16 @@ def _candidates(facts: pd.DataFrame, sketch: Sketch) -> Iterator[Subjects]:
 
 def _parts(column: str, ids: list[str], sketch: Sketch) -> Iterator[Subjects]:
     """Each word or number of the ids, and all that comes before or after it."""
-    tried = [ids[row] for row in spread(len(ids), 200)]
+    size = max(200, int(8 * len(ids) ** 0.5))  # enough to hold some subjects twice
+    tried = [ids[row] for row in np.sort(np.random.default_rng(0).permutation(len(ids))[:size])]
     if sum(DECIMAL.fullmatch(id_) is not None for id_ in tried) > len(tried) / 2:
         return
     seen = {tuple(tried)}
     for pattern in _patterns(tried):
         shown = _captured(pattern, tried)
-        if len(set(shown)) < FEWEST_EVIDENT or tuple(shown) in seen:
+        if not FEWEST_EVIDENT <= len(set(shown)) < len(shown) or tuple(shown) in seen:
             continue
         seen.add(tuple(shown))
-        if len(ids) > MANY_IDS and not _repeats(pattern, ids):
-            continue
         codes = _codes(np.array(_captured(pattern, ids), dtype=object))
         example = f"the part {quoted(shown[0])} of ids such as {quoted(tried[0])}"
         # The ids of replicates end in one of a few marks, which start again with each subject.
@@ -182,12 +149,6 @@ def _parts(column: str, ids: list[str], sketch: Sketch) -> Iterator[Subjects]:
         evident = 1 < len(endings) <= SHARING[0][0] and codes.max() < 0.6 * len(ids)
         evident = evident and len(set(ids)) == len(ids) and _outnumber_classes(codes, sketch)
         yield Subjects(codes, column, f"^{pattern}", example, evident)
-
-
-def _repeats(pattern: str, ids: list[str]) -> bool:
-    """Whether this part repeats in a sample of the ids that would hold some subjects twice."""
-    rows = np.random.default_rng(0).choice(len(ids), int(8 * len(ids) ** 0.5), replace=False)
-    return len(rows) - len(set(_captured(pattern, [ids[row] for row in rows]))) >= 5
 
 
 def _patterns(ids: list[str]) -> Iterator[str]:

@@ -43,8 +43,9 @@ def are_counts(values: HostArray, means: HostArray, *, are_sequenced: bool) -> b
     whole = np.mean(positive == np.round(positive))
     if whole < WHOLE_SHARE or np.isnan(values).mean() > MOST_MISSING:
         return False
-    if _are_bounded(values):
-        return False
+    tops = np.nanmax(values, axis=0)
+    if np.count_nonzero(tops >= 0.9 * tops.max()) > max(5, MOST_AT_CEILING * len(tops)):
+        return False  # counts have a long upper tail, and a scale has a top that many features near
     dispersions, freedom = _dispersions(values), max(len(values) - 1, 1)
     is_steady = dispersions < min(chi2.ppf(0.01, freedom) / freedom, 0.7)
     usual = np.nanmean(values, axis=0)
@@ -91,17 +92,3 @@ def _dispersions(values: HostArray) -> HostArray:
     expected = np.outer(totals / totals.mean(), np.nanmean(values, axis=0))
     left = np.maximum(1 - expected.sum(axis=0) / totals.sum(), 1e-9)  # each is part of the total
     return np.nansum((values - expected) ** 2 / expected, axis=0) / max(len(values) - 1, 1) / left
-
-
-def _are_bounded(values: HostArray) -> bool:
-    """Counts have a long upper tail. A scale has a top, which many features reach or lean on."""
-    tops = np.nanmax(values, axis=0)
-    if np.count_nonzero(tops == tops.max()) > max(3, MOST_AT_CEILING * len(tops)):
-        return True
-    means, variances = np.nanmean(values, axis=0), np.nanvar(values, axis=0)
-    wide = variances > 3 * means
-    if wide.mean() < 0.5 or len(values) < 30 or np.median(tops) < 0.75 * tops.max():
-        return False
-    # A gamma distribution has this ratio at 2, and a symmetric one at 0.
-    skew = np.nanmean((values - means) ** 3, axis=0)[wide] * means[wide] / variances[wide] ** 2
-    return bool(np.median(skew) < 0.25)

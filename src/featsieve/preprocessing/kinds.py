@@ -8,9 +8,8 @@ import pandas as pd
 
 from featsieve.data.columns import Columns
 from featsieve.data.levels import is_category, n_measurements
-from featsieve.data.probes import probed_rows
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import SomeColumns, Table, dense, read, stored_values
+from featsieve.engine.tables import SomeColumns, Table, dense, read
 from featsieve.messages import listed, parameter, quoted
 from featsieve.preprocessing.assay import Assay
 
@@ -85,12 +84,6 @@ def kinds_and_reasons(
         because = BECAUSE[kind] if kind == guess else "as `normalize` implies"
         reasons[own] = np.where(exceptions == "", because, exceptions)
     return kinds, reasons
-
-
-def holds_counts(table: Table) -> bool:
-    """Whether every number in a sample of the rows is whole and not negative."""
-    values = stored_values(read(table, probed_rows(table)))
-    return not ((values < 0) | (np.floor(values) < values)).any()
 
 
 def _given(given: Kinds, columns: Columns, is_text: HostArray) -> HostArray:
