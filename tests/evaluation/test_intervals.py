@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 from planted import planted
@@ -5,9 +7,10 @@ from sklearn import metrics
 from sklearn.datasets import load_wine
 
 from featsieve import Baseline, PanelModel, Sieve, evaluate
-from featsieve.evaluation.intervals import Estimate, Sampling, by_block
 from featsieve.evaluation.verdict import Verdict
-from featsieve.tasks.measures import TAIL
+from featsieve.tasks.classification import Classes
+from featsieve.tasks.intervals import Sampling
+from featsieve.tasks.regression import Quantities
 from featsieve.tasks.scores import concordant_pairs, explained, ordered_pairs, recalls
 
 ROWS, DRAWS = np.arange(60), 200
@@ -37,8 +40,9 @@ def test_the_jackknife_equals_leaving_each_sample_out(rng):
         ),
         (concordance(ROWS), lambda rows: concordance(rows).score),
     ]
+    sampling = Sampling.of(Classes.of(Y), ROWS, [(ROWS[:0], ROWS)], in_time=False)
     for sums, score in cases:
-        found = Estimate.of([by_block(sums, ROWS)], ROWS, learnt=False).without_subject
+        found = sampling.estimate([(ROWS, sums)], "", learnt=False, is_share=True).without_subject
         np.testing.assert_allclose(found[:10], [score(np.delete(ROWS, row)) for row in range(10)])
 
 
@@ -53,17 +57,18 @@ def cross_validated(rng, shift):
         for k, folds in sums.items():
             best = np.argsort(-abs(gaps))[:k]
             guesses = X[np.ix_(test, best)] @ gaps[best] > 0
-            folds.append(by_block(recalls(Y[test], guesses, 2), test))
-    estimates = [Estimate.of(folds, ROWS, learnt=True) for folds in sums.values()]
-    return Sampling.of(splits, ROWS, 60, in_time=False), *estimates
+            folds.append((test, recalls(Y[test], guesses, 2)))
+    sampling = Sampling.of(Classes.of(Y), ROWS, splits, in_time=False)
+    return sampling, *(
+        sampling.estimate(folds, "", learnt=True, is_share=True) for folds in sums.values()
+    )
 
 
 @pytest.mark.parametrize("shift", [0, 0.8])
 def test_the_intervals_of_a_score_and_of_a_difference_cover_their_means(rng, shift):
     draws = [cross_validated(rng, shift) for _ in range(DRAWS)]
-    metric = "balanced_accuracy"
-    scores = [(few.score, *s.bounds(few, metric, TAIL)) for s, few, _ in draws]
-    leads = [((a - b).score, *s.paired_bounds(a - b, metric, TAIL)) for s, a, b in draws]
+    scores = [astuple(s.score(few, "balanced_accuracy", 0.5))[1:4] for s, few, _ in draws]
+    leads = [((a - b).score, *s.paired_bounds(a - b)) for s, a, b in draws]
     for values, lows, highs in (np.transpose(scores), np.transpose(leads)):
         assert np.mean((lows <= values.mean()) & (values.mean() <= highs)) >= 0.93
         assert np.mean(highs - lows) < 6 * values.std()  # 3.9 would be exact
@@ -77,16 +82,17 @@ def test_the_interval_of_r2_covers_its_mean_where_the_features_found_vary(rng):
         for _ in range(2)
         for test in rng.permutation(60).reshape(5, 12)
     ]
-    sampling, found = Sampling.of(splits, ROWS, 60, in_time=False), []
+    found = []
     for _ in range(DRAWS):
         X, folds = rng.normal(size=(60, 100)), []
         y = X[:, :4].sum(axis=1) + 1.5 * rng.normal(size=60)
         for train, test in splits:
             Z = X[:, np.argsort(-abs(y[train] @ X[train]))[:10]]
             slopes = np.linalg.solve(Z[train].T @ Z[train] + 15 * np.eye(10), y[train] @ Z[train])
-            folds.append(by_block(explained(y[test, None], Z[test] @ slopes[:, None], 0), test))
-        estimate = Estimate.of(folds, ROWS, learnt=True)
-        found.append((estimate.score, *sampling.bounds(estimate, "r2", TAIL)))
+            folds.append((test, explained(y[test, None], Z[test] @ slopes[:, None], 0)))
+        sampling = Sampling.of(Quantities.of(y), ROWS, splits, in_time=False)
+        estimate = sampling.estimate(folds, "r2", learnt=True, is_share=False)
+        found.append(astuple(sampling.score(estimate, "r2", 0))[1:4])
     scores, lows, highs = np.transpose(found)
     assert np.mean((lows <= scores.mean()) & (scores.mean() <= highs)) >= 0.93
     assert np.mean(highs - lows) < 6 * scores.std()
@@ -113,22 +119,21 @@ def test_the_verdict_says_when_the_lasso_does_better(rng):
     X[:, 2:6] = X[:, [0]] + 0.2 * X[:, 2:6]
     y = X[:, 0] + 0.7 * X[:, 1] + 0.1 * rng.normal(size=150)
     verdict = evaluate(Baseline(4), X, y, ks=[4], cv=3, **QUICK).verdict
-    assert verdict.startswith("The panel beats chance. It is clearly beaten by all the features")
+    assert "it is clearly worse than all the features" in verdict
     assert "clearly beaten by as many features from the lasso at 0.9" in verdict
 
 
 def test_the_verdict_says_when_any_features_would_do_or_the_list_is_unstable(rng):
     X = rng.normal(size=(60, 20)) + 1.5 * Y[:, None]
     result = evaluate(Baseline(5), X, Y, ks=[5], cv=3, baselines=["random"], **QUICK)
-    assert (
-        "The panel beats chance. It is not shown to beat as many features picked" in result.verdict
-    )
+    assert "It is not shown to beat as many features picked" in result.verdict
     assert ["unstable" in str(Verdict(result, index)) for index in (0.2, 0.8)] == [True, False]
 
 
 def test_a_clear_winner_has_no_reservation():
     X, y, _ = planted(80, 60)
-    assert evaluate(Sieve(3), X, y, ks=[3], cv=3, **QUICK).verdict == "The panel beats chance."
+    verdict = Verdict(evaluate(Sieve(3), X, y, ks=[3], cv=3, **QUICK))
+    assert (verdict.conclusion, verdict.reservations) == ("The panel beats chance.", [])
 
 
 def test_a_saved_models_auc_is_that_of_all_the_samples(rng):

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn import metrics
-from sklearn.linear_model import LogisticRegression
 
 from featsieve import Baseline, PanelModel, load, read_dataset, run_study, validate
 from featsieve.cli import main
@@ -99,11 +98,24 @@ def test_the_predictions_file_gives_the_measures_and_each_sites_scores(study, fo
         assert not set(FIRST["site"][fold.train]) & set(FIRST["site"][fold.test])
 
 
-def at_shifted_sites(shifts, rng):
+def at_shifted_sites(shifts, rng, **options):
     y, site = np.arange(40 * len(shifts)) % 2, np.repeat(range(len(shifts)), 40)
     X = rng.normal(size=(len(y), 3))
     X[:, 0] += 4 * y + np.repeat(shifts, 40)
-    return run_study(X, y, cohort=site, **QUICK | {"n_features_to_select": 1})
+    return run_study(X, y, cohort=site, **QUICK | {"n_features_to_select": 1}, **options)
+
+
+def test_harmonizing_mends_the_threshold_at_shifted_sites(rng):
+    study = at_shifted_sites([3, -3, 0], rng, harmonize=True)
+    assert study.cohorts["value"].min() > 0.85
+    assert "threshold fails" not in study.verdict
+
+
+def test_the_ranking_tests_each_feature_beyond_the_covariates_and_sites(study, folder):
+    ranking = pd.read_csv(folder / "ranking.csv", index_col="feature")
+    assert set(ranking.query("q < 0.01").index) == {"g0", "g1"}
+    assert ranking["effect"][:2].tolist() == pytest.approx(study.panel["effect"], rel=1e-3)
+    assert ranking.loc["g0", "effect"] > 1 > -0.8 > ranking.loc["g1", "effect"]
 
 
 def test_a_threshold_that_fails_both_ways_at_two_sites_is_not_hidden_by_their_average(rng):
@@ -114,8 +126,9 @@ def test_a_threshold_that_fails_both_ways_at_two_sites_is_not_hidden_by_their_av
 
 def test_a_good_ranking_with_useless_calls_is_not_called_noise(rng):
     said = repr(at_shifted_sites([3, -3, 0], rng))
-    assert "the fault may lie in its threshold" in said
-    assert "no signal" not in said
+    assert "The panel beats chance." in said
+    assert "Its threshold fails in some cohorts" in said
+    assert "`harmonize=True` puts them on one scale" in said
 
 
 def test_the_gain_is_of_both_over_the_covariates(study):
@@ -139,8 +152,8 @@ def test_the_methods_paragraph_is_true_to_the_run(study, folder):
     for phrase in (
         "180 samples (flu: 72, rhino: 108) with 8 features",
         "forward selection",
-        "logistic regression on the panel and the covariates",
-        "(1 of them on a log scale)",
+        "from the panel and the covariates, was a ridge-penalised logistic",
+        "(1 on a log scale)",
         "missing in 1 of the panel's features",
         f"called flu if its probability is above {study.model.threshold_:.3g}",
         "sensitivity of 90%",
@@ -171,7 +184,6 @@ def test_a_required_rate_holds_on_new_samples(rate, label, prevalence):
         ({"positive": "cold"}, "'cold', which is not a class"),
         ({"positive": "flu", "specificity": 90}, "between 0 and 1"),
         ({"sensitivity": 0.9, "specificity": 0.9}, "not both"),
-        ({"prevalence": 0.1, "estimator": LogisticRegression()}, "the default predictor"),
         ({"use_covariates": True}, "needs `covariates`"),
         ({"cohort": FIRST["site"], "folds": 3}, "leave `folds` out"),
         ({"cohort": FIRST["illness"]}, "Each class must be in two cohorts"),
@@ -211,10 +223,10 @@ def test_a_validation_says_when_the_covariates_alone_do_as_well(study):
     X = SECOND[[*GENES, "age", "sex"]].assign(age=SECOND["age"] + 30 * (SECOND["illness"] == "flu"))
     X[GENES] = X[GENES].to_numpy()[::-1]
     validation = study.validate(X, SECOND["illness"], any_scale=True)
-    assert "clearly beaten by the covariates alone, refitted" in validation.verdict
+    assert "clearly beaten by the covariates alone at" in validation.verdict
     assert validation.verdict.startswith("The model is not shown to beat chance.")
     assert "It also predicts from age, sex." in validation.methods
-    assert "within the new samples, on: the covariates alone." in validation.methods
+    assert "the covariates alone, frozen in the same way." in validation.methods
 
 
 def test_the_methods_of_a_validation_for_amounts_claim_no_threshold_and_no_share():
@@ -230,18 +242,6 @@ def test_a_lead_on_a_dozen_samples_is_at_most_a_hundred_points(rng):
     X[:, 0] += 6 * y
     study = run_study(X, y, folds=3, **QUICK | {"n_features_to_select": 1})
     assert study.comparisons["high"].max() == 1
-
-
-@pytest.mark.parametrize("count", [60, 120])
-def test_the_share_of_false_picks_is_called_rough_and_withheld_on_few_samples(count):
-    study = studied(
-        FIRST[:count].assign(g0=lambda t: t["g0"] + 3 * (t["illness"] == "flu")),
-        folds=2,
-        resamples=4,
-    )
-    share, page = study.findings.stability.false_share_, study.to_html()
-    assert "Nogueira index" in page
-    assert (f"Very roughly {round(share, 1):.0%} of it" in page) == (count >= 100)
 
 
 def test_a_validation_on_cases_alone_has_a_sensitivity_and_no_specificity(study):
@@ -269,7 +269,7 @@ def test_the_commands_validate_and_apply_it(study, folder, tmp_path, monkeypatch
     assert written == {path.name: path.read_bytes() for path in Path("python").iterdir()}
     with pytest.raises(SystemExit, match="holds a study"):
         main([*command, str(folder), "--force"])
-    with pytest.raises(SystemExit, match="--sensitivity does not apply to a fitted model"):
+    with pytest.raises(SystemExit, match="--sensitivity applies only to --baselines"):
         main([*command, "other", "--sensitivity", "0.5"])
 
     main(["apply", str(folder), "second.csv", "--out", "calls.csv"])

@@ -1,30 +1,22 @@
-"""References are from R: pROC 1.19.1, and `coxph`, `glm` and `lm` with `anova`."""
+"""References are from R's `coxph`, `glm` and `lm` with `anova`."""
 
 import numpy as np
 import pytest
 from follow_up import cohort
 
-from featsieve.tasks.association import adjusted_effect, auc_difference, auc_interval
+from featsieve.tasks.association import adjusted_effect
 from featsieve.tasks.classification import Classes
 from featsieve.tasks.regression import Quantities
 from featsieve.tasks.survival import Survival
 
 DATA = cohort()
 PRESENT, MARKER = DATA["cause"].to_numpy() == 1, DATA["marker"].to_numpy()
-GIVEN, TIED = DATA[["age", "other"]].to_numpy(), DATA["age"].to_numpy().round()
+GIVEN = DATA[["age", "other"]].to_numpy()
 TARGETS = {
     "hazard ratio": Survival.of(DATA[["time", "cause"]], event=1),
     "odds ratio": Classes.of(np.where(PRESENT, "case", "control")),
     "slope": Quantities.of(DATA["time"]),
 }
-
-
-def test_delongs_interval_and_paired_test_are_procs():
-    assert auc_interval(PRESENT, MARKER) == pytest.approx((0.6669952, 0.6026832, 0.7313072))
-    assert auc_interval(PRESENT, TIED) == pytest.approx((0.5580553, 0.4934958, 0.6226148))
-    found = auc_difference(PRESENT, MARKER, TIED)
-    assert found[1:] == pytest.approx((0.043418867, 0.174460981, 0.001118947))
-    assert auc_difference(PRESENT, MARKER, MARKER) == (0, 0, 0, 1)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +30,7 @@ def test_delongs_interval_and_paired_test_are_procs():
 def test_the_adjusted_effect_and_its_test_are_rs(name, wanted):
     found = adjusted_effect(TARGETS[name], MARKER, GIVEN)
     assert found.name == name
-    assert found[1:] == pytest.approx(wanted, rel=1e-4)
+    assert found[1:5] == pytest.approx(wanted, rel=1e-4)
 
 
 def test_a_binary_scores_ratio_is_of_one_level_against_the_other():

@@ -21,6 +21,8 @@ def evaluate(
     k: Annotated[list[int] | None, Parameter(name=["-k", "--ks"], consume_multiple=True)] = None,
     panel: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
     model: Path | None = None,
+    against: list[str] | None = None,
+    recalibrate: bool = False,
     any_scale: bool = False,
     recentre: bool = False,
     baselines: Annotated[list[Baseline] | None, Parameter(consume_multiple=True)] = None,
@@ -47,6 +49,10 @@ def evaluate(
         Score these features, in place of a method. They must not have been chosen on this file.
     model
         Score a saved model, or the one in a folder, as it is. It is refused on its training rows.
+    against
+        With --model, a column with an established marker or score to compare with. Can be repeated.
+    recalibrate
+        With --out, also write a copy of the model with the intercept and slope that suit this file.
     any_scale
         Go on although the values seem to be on another scale than that model was trained on.
     recentre
@@ -61,7 +67,8 @@ def evaluate(
     force
         Replace the results that are in that folder.
     """
-    from featsieve.cli.output import print_table, say_verdict, write_study
+    from featsieve.cli.output import print_table, say, say_verdict, write_study
+    from featsieve.evaluation.evaluate import BASELINES
     from featsieve.study.evaluation import evaluate_dataset
     from featsieve.study.outputs import check_validation_folder
     from featsieve.study.saved_model import load_model, validation_options
@@ -69,13 +76,16 @@ def evaluate(
 
     if model or panel:
         method.refuse_settings("--model" if model else "--panel")
-    if out and (not model or k or panel or scoring):
+    is_validation = model and not (k or panel or scoring)
+    if (out or against) and not is_validation:
         raise ValueError(
-            "--out reports on one --model, without -k, --panel or --scoring. For the "
-            "report of a method, use `featsieve select --out`."
+            f"{'--out' if out else '--against'} reports on one --model, without -k, --panel or "
+            "--scoring. For the report of a method, use `featsieve select --out`."
         )
+    if recalibrate and not out:
+        raise ValueError("--recalibrate needs --out, a folder for the new model.")
     if out:
-        check_validation_folder(out, force=force, inputs=[file, more, reading.labels])
+        check_validation_folder(out, force=force, inputs=[file, more, reading.labels, model])
     saved = load_model(model) if model else None
     columns = list(dict.fromkeys([*study.columns, *(saved.covariate_names_ if saved else ())]))
     data = reading.read(
@@ -87,17 +97,20 @@ def evaluate(
     settings: dict[str, Any] = {
         "any_scale": any_scale,
         "recentre": recentre,
-        "baselines": baselines,
+        "baselines": baselines or (None if out else BASELINES),
         "n_jobs": workers.jobs,
         "random_state": method.seed,
         **study.arguments(),
         **predictor.arguments(),
     }
     with workers.running():
-        if out and saved:
-            validation = validate(saved, data, **settings)
+        if saved and is_validation:
+            validation = validate(saved, data, against=against, recalibrate=recalibrate, **settings)
             print_table(validation.scores.round(4))
-            write_study(validation, out, force=force)
+            if out:
+                write_study(validation, out, force=force)
+            else:
+                say(*validation.judgement.paragraphs())
             return
         result = evaluate_dataset(
             data,

@@ -76,6 +76,13 @@ class Samples:
     def subjects(self) -> HostArray:
         return group_codes(self.groups, self.size)
 
+    def influences(self) -> pd.DataFrame | None:
+        """What a feature's own effect allows for: the covariates and the cohort."""
+        if self.cohorts is None:
+            return self.covariates
+        frame = pd.DataFrame(index=range(self.size)) if self.covariates is None else self.covariates
+        return frame.assign(**{" cohort": pd.Categorical(self.cohorts)})
+
     def n_subjects(self) -> int | None:
         """None if the rows are not grouped."""
         return None if self.groups is None else len(np.unique(self.groups))

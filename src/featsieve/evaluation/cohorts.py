@@ -1,13 +1,11 @@
 """Samples from several sites or studies, each of which is held out in turn."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
-from featsieve.engine.arrays import HostArray
-from featsieve.evaluation.predictions import Predictions
-from featsieve.messages import listed
+from featsieve.evaluation.predictions import Line
+from featsieve.evaluation.scoreboard import Scoreboard
+from featsieve.messages import listed, parameter
 from featsieve.tasks.measures import Forecasts
 from featsieve.tasks.target import Target
 
@@ -16,30 +14,26 @@ COLUMNS = ["cohort", "samples", "measure", "value", "low", "high"]
 
 
 def by_cohort(
-    line: Sequence[Predictions],
-    by_fold: pd.DataFrame,
-    truth: Target,
-    forecasts: Forecasts,
-    names: HostArray | None,
+    board: Scoreboard, line: Line, truth: Target, forecasts: Forecasts
 ) -> pd.DataFrame | None:
-    """Each held-out cohort's own scores, and the measures that matter most for the task."""
-    if names is None:
+    """Each cohort's own scores and main measures. The board has a fold for each cohort."""
+    if (names := board.samples.cohorts) is None:
         return None
-    rows = []
-    for number, _, test in (each.fold for each in line):
+    rows, by_fold = [], board.by_fold(line)
+    for number, _, test in board.folds:
         scores = by_fold[by_fold["fold"] == number]
         found = scores[["metric", "score", "low", "high"]].to_numpy().tolist()
         if truth.supervised:
-            own = np.flatnonzero(forecasts.column("fold") == number)
+            own = np.flatnonzero(np.isin(forecasts.column("row"), test))
             measures = truth.of_rows(own).assessment(forecasts.of_rows(own)).measures
             shown = [each for each in measures if each.measure in truth.words.highlights]
-            if len({each.of for each in shown}) == 1:
+            if len({each.measure for each in shown}) == len(shown):
                 found += [[each.measure, each.value, each.low, each.high] for each in shown]
         rows += [(names[test[0]], len(test), *row) for row in found]
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def cohort_reservations(cohorts: pd.DataFrame | None) -> list[str]:
+def cohort_reservations(cohorts: pd.DataFrame | None, *, may_harmonize: bool) -> list[str]:
     """Errors in opposite directions at two sites cancel in the rates of all the samples."""
     if cohorts is None:
         return []
@@ -48,4 +42,8 @@ def cohort_reservations(cohorts: pd.DataFrame | None) -> list[str]:
         f"a {row.measure} of {row.value:.0%} in {row.cohort}"
         for row in rates[rates["value"] < FAILING_RATE].itertuples()
     ]
-    return [f"Its threshold fails in some cohorts, with {listed(failing)}."] if failing else []
+    advice = may_harmonize * (
+        f" If the cohorts were measured differently and have a like mix of classes, "
+        f"{parameter('harmonize', True)} puts them on one scale."
+    )
+    return [f"Its threshold fails in some cohorts, with {listed(failing)}.{advice}"] * bool(failing)

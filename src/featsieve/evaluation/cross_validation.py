@@ -134,7 +134,7 @@ class _FoldWork:
             )
         model, training, own = first
         yield from self._baselines(model, training, own)
-        if (clinical := model.clinical_model()) is not None:
+        if (clinical := model.clinical_model()) is not None and COVARIATES not in lineup.frozen:
             yield Fitted(Line(COVARIATES, 0), 0, clinical, training)
 
     def _sizes(self, name: str, model: PanelModel, training: TrainingSet) -> Iterator[Fitted]:

@@ -1,6 +1,7 @@
 """How well a way of choosing features does on samples that it has not seen."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from featsieve.data.conversion import Matrix
 from featsieve.evaluation.contenders import with_filter_size
 from featsieve.evaluation.cross_validation import cross_validate, frozen_predictions
 from featsieve.evaluation.lineup import Lineup
-from featsieve.evaluation.predictions import Fold
+from featsieve.evaluation.predictions import COVARIATES, Fold
 from featsieve.evaluation.scoreboard import Scoreboard
 from featsieve.evaluation.scorers import named_scorers
 from featsieve.evaluation.setup import Setup
@@ -109,7 +110,7 @@ def evaluate(
         first selector's panel, and uses them for every panel.
     positive, prevalence, sensitivity, specificity : optional
         As for `PanelModel`. Each fold sets every panel's threshold on its own training rows. A
-        fitted model keeps its own.
+        fitted model keeps its threshold, and takes only `prevalence`.
     scoring : str, scorer, or list or dict of them, optional
         By default balanced accuracy, and ROC AUC for two classes; R squared for numbers; mean ROC
         AUC for labels; concordance for survival; and without a target, R squared of the table as
@@ -165,22 +166,30 @@ def evaluation_of(
     """`chosen` is the first selector as fitted on all the rows, if a study has fitted it."""
     lineup = Lineup.of(setup, baselines, ks, headline_k, chosen)
     samples, scorers, predictions, folds = setup.samples, named_scorers(scoring), [], []
-    for model in lineup.frozen.values():
-        _check_frozen(model, setup)
+    for name in lineup.frozen.keys() & setup.contenders:
+        _check_frozen(lineup.frozen[name], setup)
     has_covariates = samples.covariates is not None and samples.target.can_be_learnt()
-    if lineup.selectors or lineup.baselines or has_covariates:
+    if lineup.selectors or lineup.baselines or (has_covariates and COVARIATES not in lineup.frozen):
         folds = folds_for(cv, setup)
         predictions = cross_validate(
             setup, lineup, folds, for_scorers=bool(scorers), n_jobs=n_jobs, verbose=verbose
         )
     if lineup.frozen:
-        # One split is enough, unless the interval or the cohorts need several.
+        # One split is enough, unless the interval needs several.
         parts = [Fold(0, np.arange(0), np.arange(samples.size))]
-        if scorers or samples.times is not None or samples.cohorts is not None:
+        if scorers or (samples.times is not None and samples.cohorts is None):
             parts = folds or folds_for(cv, setup, learnt=False)
         predictions, folds = frozen_predictions(setup, lineup, parts) + predictions, folds or parts
     board = Scoreboard(predictions, folds, samples, set(lineup.frozen), scorers, own_scores_too)
-    return Evaluation.of(setup, lineup, board, None if chosen is None else chosen.panel())
+    by_cohort = board
+    if samples.cohorts is not None and lineup.headline.method in lineup.frozen:
+        parts = folds_for(None, setup, learnt=False)
+        by_cohort = replace(
+            board, predictions=frozen_predictions(setup, lineup, parts), folds=parts
+        )
+    return Evaluation.of(
+        setup, lineup, board, by_cohort, None if chosen is None else chosen.panel()
+    )
 
 
 def _check_frozen(model: PanelModel, setup: Setup) -> None:

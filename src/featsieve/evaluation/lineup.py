@@ -71,6 +71,9 @@ class Lineup:
         is_combined = setup.model.use_covariates and headline.method not in frozen
         shipped = Line(COMBINED, headline.k) if is_combined else headline
         names = _baselines(baselines, setup)
+        clinical = frozen[headline.method].clinical_model() if headline.method in frozen else None
+        if clinical is not None and clinical.finds_covariates(setup.samples.covariates):
+            frozen[COVARIATES] = clinical
         return cls(selectors, frozen, names, sorted(sizes), eligible, headline, shipped)
 
 

@@ -37,7 +37,9 @@ def about_samples(data: Dataset, given: Mapping[str, Any]) -> tuple[Dataset, dic
                 f"{parameter(name)} takes a column's name, or a value for each of the "
                 f"{n_samples:,} samples; got {_length(value):,}."
             )
-        found[name] = value if value is None or name == "covariates" else _column(name, value)
+        found[name] = (
+            value if value is None or name in ("covariates", "against") else _column(name, value)
+        )
     if (weights := found.get("sample_weight")) is not None:
         rule = f"{parameter('sample_weight')} needs a number, 0 or more, for each sample."
         _require_numbers(weights, rule)

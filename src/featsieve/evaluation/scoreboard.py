@@ -115,7 +115,7 @@ class Scoreboard:
             sampling = self._sampling_of([each.fold])
             for metric, (sums, _, is_share) in metrics.items():
                 estimate = sampling.estimate(
-                    [(each.fold.test, sums)], learnt=False, is_share=is_share
+                    [(each.fold.test, sums)], metric, learnt=False, is_share=is_share
                 )
                 rows.append(
                     (each.fold.number, *astuple(sampling.score(estimate, metric, np.nan))[:4])
@@ -137,7 +137,7 @@ class Scoreboard:
             for metric, first in scored[0].items():
                 sums = list(zip(tests, (fold[metric].sums for fold in scored), strict=True))
                 found[line][metric] = self.sampling.estimate(
-                    sums, learnt=line.method not in self.frozen, is_share=first.is_share
+                    sums, metric, learnt=line.method not in self.frozen, is_share=first.is_share
                 )
         return dict(found)
 

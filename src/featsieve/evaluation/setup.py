@@ -28,6 +28,7 @@ from featsieve.evaluation.contenders import (
     with_defaults,
 )
 from featsieve.messages import counted, listed, parameter
+from featsieve.model.adaptation import adapted
 from featsieve.model.panel_model import PanelModel
 from featsieve.model.training_set import TrainingSet
 from featsieve.preprocessing.depth import Normalize, check_normalize, normalisation_note
@@ -88,9 +89,13 @@ class Setup:
         else:
             refuse_misaligned(X=X, y=y, **about)
         given, seed = each_given(selectors), seed_from(random_state)
+        for_new = settings.get("prevalence"), settings.get("at_time")
+        given = [
+            (n, adapted(one, *for_new) if isinstance(one, PanelModel) else one) for n, one in given
+        ]
         frozen = next((one for _, one in given if isinstance(one, PanelModel)), None)
         if frozen is not None and about["covariates"] is None:
-            about["covariates"] = frozen.covariate_names_ or None
+            about["covariates"] = _covariates_of(frozen, data)
         data, about = roles.about_samples(data, about)
         about["groups"] = roles.subjects_of(data, about["groups"], group_pattern)
 
@@ -195,6 +200,15 @@ def _samples(
         model.set_params(**vars(frozen.decision()))
     target = classes.with_positive_of(frozen.predictor_.decoder)
     return model.checked(replace(samples, target=target))
+
+
+def _covariates_of(model: PanelModel, data: Dataset) -> list[str] | None:
+    """Those that it predicts from; or else those that it was chosen beside, if all are there."""
+    clinical = model.clinical_model()
+    headings = list({*data.annotations, *data.descriptors, *data.feature_names})
+    if clinical is not None and clinical.finds_covariates(pd.DataFrame(columns=headings)):
+        return clinical.covariate_names_
+    return model.covariate_names_ or None
 
 
 def _spelled(data: Dataset, normalize: Normalize) -> Normalize:

@@ -99,6 +99,7 @@ class Evaluation(pd.DataFrame):
     models: list[PanelModel]
     methods: list[str]
     is_frozen: bool  # whether the headline is a fitted model's, which learnt nothing here
+    frozen: list[str]  # the methods that did not, which may include the covariates' own model
     predicted_by: str  # the method of the forecasts, which is the one that a model would have
     score_of_model: Score  # that method's
     forecasts: Forecasts
@@ -109,7 +110,14 @@ class Evaluation(pd.DataFrame):
     _metadata: ClassVar[list[str]] = list(__annotations__)
 
     @classmethod
-    def of(cls, setup: Setup, lineup: Lineup, board: Scoreboard, panel: Any = None) -> Self:
+    def of(
+        cls,
+        setup: Setup,
+        lineup: Lineup,
+        board: Scoreboard,
+        of_cohorts: Scoreboard,
+        panel: Any = None,
+    ) -> Self:
         """`panel` is the one that all the rows gave, if a study has chosen one."""
         samples, audit, is_frozen = (
             setup.samples,
@@ -121,7 +129,7 @@ class Evaluation(pd.DataFrame):
         truth = samples.target.of_rows(forecasts.column("row").astype(int))
         assessment = truth.assessment(forecasts) if truth.supervised else Assessment([], [])
         by_fold = board.by_fold(lineup.shipped)
-        cohorts = by_cohort(shipped, by_fold, truth, forecasts, samples.cohorts)
+        cohorts = by_cohort(of_cohorts, lineup.shipped, truth, forecasts)
         models = [each.model for each in shipped if each.model is not None]
         panels = [np.arange(0) if is_frozen else model.panel_ for model in models]
         alerts = []
@@ -141,7 +149,9 @@ class Evaluation(pd.DataFrame):
         self.reservations = [
             *audit.reservations,
             *assessment.reservations,
-            *cohort_reservations(cohorts),
+            *cohort_reservations(
+                cohorts, may_harmonize=not is_frozen and not setup.model.harmonize
+            ),
         ]
         self.caveats = [
             *([GIVEN_LIST] if is_given else []),
@@ -154,7 +164,7 @@ class Evaluation(pd.DataFrame):
         ]
         self.models, self.methods, self.is_frozen = models, list(setup.contenders), is_frozen
         self.predicted_by, self.score_of_model = lineup.shipped.method, board.score(lineup.shipped)
-        self.forecasts, self.truth = forecasts, truth
+        self.forecasts, self.truth, self.frozen = forecasts, truth, list(lineup.frozen)
         return self
 
     @property

@@ -9,10 +9,11 @@ import pandas as pd
 
 from featsieve.evaluation.predictions import ALL, COMBINED, COVARIATES, RANDOM
 from featsieve.messages import parameter
-from featsieve.tasks.registry import TASKS
+from featsieve.tasks.pairs import IN_ORDER
 from featsieve.tasks.scores import METRIC_NAMES, PERCENTAGES, format_difference, format_score
 
 if TYPE_CHECKING:
+    from featsieve.evaluation.replication import Replication
     from featsieve.evaluation.summary import Evaluation
 
 Standing = Literal["better", "worse", "close", "unknown"]
@@ -42,26 +43,17 @@ class Verdict:
     stability: float | None = None  # Nogueira's index, if it was measured
     further_alerts: Sequence[str] = ()
     further_caveats: Sequence[str] = ()
+    replication: "Replication | None" = None  # of a validation
 
     def __str__(self) -> str:
-        return " ".join(
-            filter(
-                None,
-                [
-                    *self.alerts,
-                    self.conclusion,
-                    self.against_baselines,
-                    *self.reservations,
-                    *self.caveats,
-                ],
-            )
-        )
+        said = [self.conclusion, self.against_baselines, *self.reservations, *self.findings]
+        return " ".join(filter(None, [*self.alerts, *said, *self.caveats]))
 
     def paragraphs(self) -> list[str]:
         """All that there is to say."""
-        findings = [self.conclusion, self.advice, *self.reservations, self.evidence]
-        findings += [self.against_baselines, self.in_use]
-        return [part for part in (*self.alerts, *findings, *self.caveats) if part]
+        said = [self.conclusion, self.advice, *self.reservations, self.evidence]
+        said += [self.against_baselines, self.in_use, *self.findings]
+        return list(filter(None, [*self.alerts, *said, *self.caveats]))
 
     @property
     def headline(self) -> pd.Series:
@@ -73,7 +65,12 @@ class Verdict:
 
     @property
     def caveats(self) -> list[str]:
-        return [*self._on_covariates(), *self.evaluation.caveats, *self.further_caveats]
+        return [*self.evaluation.caveats, *self.further_caveats]
+
+    @property
+    def findings(self) -> list[str]:
+        """How it stands to the covariates, and in a validation to the discovery."""
+        return [*self._on_covariates(), *(self.replication.findings if self.replication else ())]
 
     @property
     def is_of_a_model(self) -> bool:
@@ -128,8 +125,9 @@ class Verdict:
         headline, metric = self.headline, self.headline["metric"]
         score, chance = (format_score(headline[name], metric) for name in ("score", "chance"))
         samples = "these" if self.is_of_a_model else "held-out"
+        whose = " of the panel alone" if self.gain is not None else self._with_covariates
         sentences = [
-            f"On {samples} samples, the {metric_name(metric)} was {score} (95% interval "
+            f"On {samples} samples, the {metric_name(metric)}{whose} was {score} (95% interval "
             f"{interval(headline)}), where chance is {chance}."
         ]
         for _, row in self.scores_of(headline["method"]).iterrows():
@@ -141,16 +139,18 @@ class Verdict:
     @property
     def in_use(self) -> str:
         """The measures that matter most, such as the sensitivity and the specificity."""
-        measures, wanted = self.evaluation.measures, TASKS[self.evaluation.task].words.highlights
-        rows = measures[measures["measure"].isin(wanted)].dropna(subset="value")
-        if not self.headline["beats_chance"] or rows["of"].nunique() != 1:
+        measures, sentences = self.evaluation.measures.dropna(subset="value"), []
+        rows = measures[measures["measure"].isin(self.evaluation.truth.words.highlights)]
+        if not self.headline["beats_chance"] or rows["measure"].duplicated().any():
             return ""
-        found = " and ".join(
-            f"the {row.measure} was {format_score(row.value, row.measure)} ({interval(row)})"
-            for _, row in rows.iterrows()
-        )
-        combined = " and with the covariates" if self.evaluation.predicted_by == COMBINED else ""
-        return f"For {rows['of'].iloc[0]}{combined}, {found}."
+        for of, own in rows.groupby("of", sort=False):
+            found = [f"the {row.measure} was {_estimate(row)}" for row in own.itertuples()]
+            opening = f"B{str(of)[1:]}" if str(of).startswith("by time ") else f"For {of}"
+            sentences.append(f"{opening}, {' and '.join(found)}.")
+        for row in measures[measures["measure"] == IN_ORDER].itertuples():
+            sentences.append(f"Of matched pairs, {_estimate(row)} were in the right order.")
+        combined = self.evaluation.predicted_by == COMBINED and bool(sentences)
+        return " ".join(["The panel and the covariates predict together."] * combined + sentences)
 
     @property
     def against_baselines(self) -> str:
@@ -168,12 +168,13 @@ class Verdict:
     @property
     def reservations(self) -> list[str]:
         """What a reader could miss in a panel that beats chance, and any rival that does better."""
-        said = [self._on_rival(row) for _, row in self.comparisons.iterrows()]
+        said = [*(self.replication.reservations if self.replication else ())]
+        said += [self._on_rival(row) for _, row in self.comparisons.iterrows()]
         if not self.headline["beats_chance"]:
             return [text for text in said if text]
         said += self.evaluation.reservations
-        if self.gain is not None and standing(self.gain) != "better":
-            said.append("It is not shown to add anything to the covariates.")
+        if (tests := self._adds_to_covariates()) and not any(tests):
+            said.append("The panel is not shown to add anything to the covariates.")
         if self.stability is not None and self.stability < POOR_STABILITY:
             said.append(
                 "The list is unstable: other samples would largely give other features. It is one "
@@ -192,34 +193,46 @@ class Verdict:
         metric, rival = row["metric"], rival_name(row["rival"])
         theirs, ours = (format_score(row[name], metric) for name in ("rival_score", "score"))
         if standing(row) == "worse" and self._beats_chance(row["rival"]):
-            refitted = ", refitted on these samples," if self.is_of_a_model else ""
+            refitted = ", refitted on these samples," * self._is_refitted(row["rival"])
             advice = ""
             if row["rival"] in ("anova", "lasso") and not self.is_of_a_model:
                 advice = f" Consider {parameter('selector', row['rival'])}."
             return f"It is clearly beaten by {rival}{refitted} at {theirs} against {ours}.{advice}"
-        # A saved model may hold the covariates, and has no random draw to be compared with.
-        yardstick = COVARIATES if self.is_of_a_model else RANDOM
-        if (
-            self.headline["beats_chance"]
-            and row["rival"] == yardstick
-            and standing(row) != "better"
-        ):
+        if self.headline["beats_chance"] and row["rival"] == RANDOM and standing(row) != "better":
             return f"It is not shown to beat {rival}, which scored {theirs} against its {ours}."
         return ""
 
     def _on_covariates(self) -> list[str]:
-        rows, metric = self.comparisons, self.headline["metric"]
-        refitted = ", cross-validated within these samples," if self.is_of_a_model else ""
-        alone = [
-            f"The covariates alone{refitted} score {format_score(score, metric)}."
-            for score in rows.loc[rows["rival"] == COVARIATES, "rival_score"]
-        ]
-        if self.gain is None:
-            return alone
-        return [
-            f"{alone[0]} With the panel they score {format_score(self.gain['score'], metric)}, a "
-            f"change of {difference(self.gain)}."
-        ]
+        rows = self.comparisons[self.comparisons["rival"] == COVARIATES]
+        if rows.empty:
+            return []
+        own = rows.iloc[0] if self.gain is None else self.gain
+        theirs, ours = (format_score(own[name], own["metric"]) for name in ("rival_score", "score"))
+        how = ", in their own frozen model," * (COVARIATES in self.evaluation.frozen)
+        how += ", cross-validated within these samples," * self._is_refitted(COVARIATES)
+        alone = f"The covariates alone{how} score {theirs} by {metric_name(own['metric'])}."
+        if self.gain is None and not self._with_covariates:
+            return [alone]
+        return [f"{alone} With the panel they score {ours}, a change of {difference(own)}."]
+
+    def _adds_to_covariates(self) -> list[bool]:
+        """By each score of both together, and by a validation's likelihood-ratio test."""
+        rows = self.evaluation.comparisons
+        both = self.headline["method"] if self._with_covariates else COMBINED
+        rows = rows[(rows["method"] == both) & (rows["rival"] == COVARIATES)]
+        added = self.replication and self.replication.added_value
+        return [standing(row) == "better" for row in rows.itertuples()] + (
+            [added.adds] if added else []
+        )
+
+    @property
+    def _with_covariates(self) -> str:
+        """Words for a fitted model's score, if it predicts from covariates too."""
+        uses = self.is_of_a_model and self.evaluation.models[0].covariate_names_
+        return " of the panel with the covariates" if uses else ""
+
+    def _is_refitted(self, rival: str) -> bool:
+        return self.is_of_a_model and rival not in self.evaluation.frozen
 
     def _by_main_metric(self, rows: pd.DataFrame) -> pd.DataFrame:
         return rows[rows["metric"] == self.headline["metric"]]
@@ -231,6 +244,10 @@ class Verdict:
     @property
     def _is_known(self) -> bool:
         return bool(self.headline[["low", "chance"]].notna().all())
+
+
+def _estimate(row: Any) -> str:
+    return f"{format_score(row.value, row.measure)} ({interval(row)})"
 
 
 def _in_words(names: list[str]) -> str:

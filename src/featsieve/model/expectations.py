@@ -26,6 +26,7 @@ from featsieve.engine.tables import (
 from featsieve.messages import listed, parameter, quoted
 from featsieve.model.novelty import Novelty
 from featsieve.preprocessing.preprocessor import NO_DEPTH, Preprocessor
+from featsieve.selectors.univariate import each_feature
 
 FEWEST_STRANGE = 10  # samples; fewer may well all have rare levels
 LEAST_WHOLE = 0.25  # estimated counts are whole wherever the reads were unambiguous
@@ -47,6 +48,7 @@ class Expectations:
     whole_counts: HostArray
     failed: HostArray = field(default_factory=lambda: np.arange(0))  # taken as missing throughout
     novelty: Novelty | None = None  # for classes
+    effects: HostArray | None = None  # of each of the panel's features by itself
 
     @classmethod
     def of(
@@ -65,6 +67,7 @@ class Expectations:
         counts = np.flatnonzero((own.kinds == "count") & (own.depth_of != NO_DEPTH))
         are_whole = len(counts) and _share_of_counts(raw, required[counts]) == 1
         classes, depths = samples.target.as_classes(), depths_of(own, SomeColumns(raw, required))
+        alone = each_feature(numbers, samples.target, samples.subjects(), samples.influences())
         return cls(
             Ranges.of(numbers),
             TrainingCohort.of(numbers, classes_of(samples.target)),
@@ -72,7 +75,14 @@ class Expectations:
             np.union1d(_with_missing(raw, required), np.flatnonzero(own.kinds == "intensity")),
             counts if are_whole else counts[:0],
             novelty=None if classes is None else Novelty.of(numbers, classes.codes, depths),
+            effects=alone["effect"].to_numpy(),
         )
+
+    def moved_to(self, new: Self, required: HostArray) -> Self:
+        """With the scale and the rows of other samples, whose table had the `required` columns."""
+        prints = [replace(each, columns=required[each.columns]) for each in new.fingerprints]
+        prints = self.fingerprints + prints
+        return replace(new, fingerprints=prints, effects=self.effects, failed=self.failed)
 
     def refuse_empty(self, required: Table, names: HostArray) -> None:
         """Stop at a column without values, unless it had missing ones in training too."""
@@ -107,6 +117,7 @@ class Expectations:
                 "sd": numbers.std(ddof=0),
                 "shift": (numbers.mean() - mean) / np.where(spread > 0, spread, np.nan),
                 "measured": 1 - np.isnan(values).mean(axis=0),
+                "training_effect": np.nan if self.effects is None else self.effects,
             }
         )
 

@@ -25,6 +25,7 @@ from featsieve.engine.arrays import HostArray
 from featsieve.engine.predictor import Predictor
 from featsieve.engine.tables import Table, columns_of, dense, is_sparse, read
 from featsieve.messages import listed, parameter
+from featsieve.model.adaptation import recalibrated
 from featsieve.model.covariates import Covariates, check_covariates
 from featsieve.model.expectations import Expectations, depths_of, warn_of_strange_levels
 from featsieve.model.known_columns import KnownColumns
@@ -471,14 +472,20 @@ class PanelModel(TransformerMixin, BaseEstimator):
         """Return the predictions and any probabilities under headings, as `featsieve apply` does.
 
         For classes, `unfamiliar` is true of a sample that is unlike every class in training.
-        For survival, each of the times `at_time` adds the chance of being event-free then. If the
-        panel has missing values, the column `missing values` counts them, and a sample with no
+        For survival, `risk` is that of the event by the model's horizon, or by `at_time`; and each
+        time that is given adds the chance of being free of any event then. If the panel has
+        missing values, the column `missing values` counts them, and a sample with no
         measurement is left blank.
         """
         inputs = self._checked_inputs(X, feature_names, covariates, cohort, blanks_are_shown=True)
         table = self._task_class().prediction_table(self.predictor_, inputs, self.target_names_)
-        for time in np.ravel(at_time):
-            table[f"P(event-free at {time:g})"] = self._event_free(inputs, time)[:, 0]
+        times, own = np.ravel(at_time).astype(float), self.predictor_
+        for time in times:
+            free = self._event_free(inputs, time)[:, 0]
+            heading = "risk" if len(times) == 1 else f"risk at {time:g}"
+            table = table.drop(columns="risk", errors="ignore")
+            table[heading] = own.decoder.risk(own.outputs(inputs), time[None])[:, 0]
+            table[f"P(event-free at {time:g})"] = free
         values = inputs[:, : len(self._panel)]
         if self._expected is not None and (novelty := self._expected.novelty) is not None:
             steps = self.preprocessor_.within(self._required)
@@ -542,13 +549,21 @@ class PanelModel(TransformerMixin, BaseEstimator):
         trained = self._expectations.cohort
         return None if trained is None else trained.too_few(n_samples)
 
-    def shift_table(self, X: Matrix, feature_names: ArrayLike | None = None) -> pd.DataFrame:
+    def finds_covariates(self, frame: pd.DataFrame | None) -> bool:
+        """Return whether the frame has all the covariates that the model was fitted with."""
+        return frame is not None and self._covariates is not None and self._covariates.are_in(frame)
+
+    def shift_table(
+        self, X: Matrix, feature_names: ArrayLike | None = None, *, cohort: Any = None
+    ) -> pd.DataFrame:
         """Return each feature's mean and standard deviation in training and in X, side by side.
 
         `shift` is the change in the mean, in training standard deviations, and `measured` is the
         share of the rows of X that have a value. A category has only that.
         """
-        table = self._expectations.shift_table(self.panel_values(X, feature_names), self._is_number)
+        table = self._expectations.shift_table(
+            self.panel_values(X, feature_names, cohort=cohort), self._is_number
+        )
         table.insert(0, "feature", self.panel_names_)
         return table
 
@@ -579,6 +594,36 @@ class PanelModel(TransformerMixin, BaseEstimator):
         model = copy(self)
         model._expected = replace(expected, failed=failed, novelty=None)
         return model
+
+    def recalibrated(
+        self,
+        X: Matrix,
+        y: Any,
+        feature_names: ArrayLike | None = None,
+        *,
+        covariates: Any = None,
+        cohort: Any = None,
+    ) -> Self:
+        """Return a copy with the slope, intercept and threshold that suit these samples.
+
+        The features keep their relative weights. A survival model gets a new baseline hazard. The
+        copy expects values like these, and can be validated only on yet other samples.
+        """
+        model = copy(self).set_params(check_scale=False)
+        inputs = model._checked_inputs(X, feature_names, covariates, cohort, blanks_are_shown=True)
+        decoder, y = self.predictor_.decoder, self.spelled_as_trained(y)
+        options = {"model_classes": getattr(decoder, "labels", None), **decoder.options()}
+        samples = Samples.of(len(inputs), y, self.task_, **options)
+        if self.decision().sets_threshold and self.prevalence is None:
+            model.prevalence = float(np.mean(samples.target.plain() == decoder.positive_label))
+        model.predictor_ = recalibrated(self.predictor_, inputs, samples.target, model.decision())
+        needed, numbers = self._required, self._numbers(inputs[:, : len(self._panel)])
+        steps, panel = self.preprocessor_.within(needed), needed.searchsorted(self._panel)
+        new = Expectations.of(
+            self._required_table(X, feature_names), steps, panel, numbers, samples
+        )
+        model._expected = self._expectations.moved_to(new, needed)
+        return model.set_params(check_scale=self.check_scale)
 
     def count_training_rows(self, X: Any, feature_names: ArrayLike | None = None) -> int:
         """Return how many rows of X the model was trained on, judging by their fingerprints."""

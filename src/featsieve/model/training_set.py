@@ -114,7 +114,7 @@ class TrainingSet:
         ]
         metric = main_metric(metrics[0][1])
         sums = [(rows, each[metric]) for rows, each in metrics]
-        estimate = sampling.estimate(sums, learnt=True, is_share=metric.startswith(SHARES))
+        estimate = sampling.estimate(sums, metric, learnt=True, is_share=metric.startswith(SHARES))
         return sampling.score(estimate, metric, sampling.tested.chance()[metric])
 
     def _side_by_side(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from featsieve.evaluation.predictions import COVARIATES
 from featsieve.evaluation.verdict import metric_name, rival_name
 from featsieve.messages import counted, listed
 from featsieve.model.disclosure import prevalence_note, threshold_note
@@ -36,16 +37,40 @@ def validation_methods(results: "Validation") -> str:
         prevalence_note(model),
         threshold_note(model),
         f"The main score was the {metric_name(metric)}.",
-        "Its 95% interval rests on a jackknife over subjects"
-        + (", in Wilson's form." if metric.startswith(SHARES) else "."),
+        f"Its 95% interval was {_interval(results)}.",
+        *_added_value(results),
         *_refitted_rivals(results),
     ]
     return " ".join(filter(None, sentences))
 
 
+def _interval(results: "Validation") -> str:
+    metric, sampling = results.evaluation.headline["metric"], results.evaluation.sampling
+    if (
+        metric == "roc_auc"
+        and sampling.rows_are_independent
+        and results.evaluation.classes is not None
+    ):
+        return "DeLong's, or Wilson's for a perfect score"
+    return "from a jackknife over subjects" + ", in Wilson's form" * metric.startswith(SHARES)
+
+
+def _added_value(results: "Validation") -> Iterator[str]:
+    if COVARIATES in results.evaluation.frozen:
+        yield "It was compared with a model of the covariates alone, frozen in the same way."
+    if results.added_value is not None and results.samples.covariates is not None:
+        yield (
+            f"The {results.added_value.name} of the panel's score was adjusted for "
+            f"{listed(results.samples.covariates.columns, 20)}, and tested by the likelihood ratio."
+        )
+    if len(markers := results.replication.against["rival"]):
+        yield f"A paired test compared it with {listed(markers)}, taken in the better direction."
+
+
 def _refitted_rivals(results: "Validation") -> Iterator[str]:
-    if rivals := [rival_name(name) for name in results.judgement.comparisons["rival"]]:
+    rivals = results.judgement.comparisons["rival"]
+    if names := [rival_name(name) for name in rivals if name not in results.evaluation.frozen]:
         yield (
             "It was compared with predictors that were cross-validated within the new samples, "
-            f"on: {'; '.join(rivals)}."
+            f"on: {'; '.join(names)}."
         )

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from scipy.stats import norm
 
 from featsieve.data.conversion import Matrix, as_table, feature_names_of
-from featsieve.data.samples import covariate_frame
+from featsieve.data.levels import MISSING, levels_among, levels_of
+from featsieve.data.samples import Samples
 from featsieve.engine.adjustment import means_of_sets
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.design import Design
@@ -18,10 +19,8 @@ from featsieve.preprocessing.categories import Indicators
 from featsieve.selectors.arguments import check_count, check_table, input_names
 from featsieve.selectors.selector import RankingSelector
 from featsieve.selectors.univariate import each_feature
-from featsieve.tasks.pairs import has_matched_sets, subjects_among
-from featsieve.tasks.registry import target_of
-from featsieve.tasks.splits import group_codes
-from featsieve.tasks.target import CLEAR_EFFECT, Target, target_names_of, unit_columns
+from featsieve.tasks.pairs import has_matched_sets
+from featsieve.tasks.target import CLEAR_EFFECT, Target, unit_columns
 
 OF_STRONGEST = 0.5
 
@@ -29,7 +28,7 @@ OF_STRONGEST = 0.5
 def describe_panel(
     selector: RankingSelector,
     X: Matrix,
-    y: ArrayLike | None = None,
+    y: ArrayLike | Samples | None = None,
     *,
     k: int | None = None,
     n_substitutes: int = 3,
@@ -80,19 +79,18 @@ def describe_panel(
     if (names := feature_names_of(X, feature_names, selector.n_features_in_)) is None:
         names = input_names(selector)
     known = names if aliases is None else _with_aliases(names, aliases)
-    n_rows = table.shape[0]
-    target = target_of(y, selector.declared_task(), n_rows, event=event).of_interest()
-    given = None if covariates is None else covariate_frame(covariates, n_rows)
-    given, subjects = subjects_among(given, None if groups is None else np.asarray(groups), target)
-    subjects = group_codes(subjects, n_rows)
-    alone = each_feature(table, target, subjects, given, panel)
+    samples, task = y, selector.declared_task()
+    if not isinstance(samples, Samples):
+        samples = Samples.of(table.shape[0], y, task, groups, covariates, event=event)
+    target, subjects = samples.target.of_interest(), samples.subjects()
+    alone = each_feature(table, target, subjects, samples.influences(), panel)
     indicators = Indicators.of(table)
     shown = _shown(indicators, table, target)[panel]
-    missing = np.isnan(dense(columns_of(table, panel)))
+    measured = _measured(table, panel)
     table = indicators.apply(table)
     scaling = Scaling.measure(table, np.random.default_rng(0))
     values = scaling.of(shown).apply(columns_of(table, shown))
-    outputs, effects = target.output_names(target_names_of(y)), target.effects(values)
+    outputs, effects = target.output_names(samples.target_names), target.effects(values)
     if has_matched_sets(target, subjects):
         clear = alone[["p"]].to_numpy() < 2 * norm.sf(CLEAR_EFFECT)
         effects = clear * target.effects(values - means_of_sets(values, subjects))
@@ -116,7 +114,7 @@ def describe_panel(
             "low_in": [_marked(outputs, -row) for row in effects],
             **({"acts": acts} if any(acts) else {}),
             "effect": alone["effect"],
-            "measured": 1 - missing.mean(axis=0),
+            "measured": measured,
             "substitutes": [
                 row[at].tolist() for row, at in zip(known[others[nearest]], kept, strict=True)
             ],
@@ -136,6 +134,17 @@ def shown_values(table: Table, panel: HostArray, target: Target) -> Piece:
 def _shown(indicators: Indicators, table: Table, target: Target) -> HostArray:
     numbers = target.as_numbers() if target.supervised else np.empty((len(target), 0))
     return indicators.most_telling(table, numbers)
+
+
+def _measured(table: Table, panel: HostArray) -> HostArray:
+    """Preprocessing may have made the missing values of a category a level."""
+    values = dense(columns_of(table, panel))
+    missing = np.isnan(values)
+    for j, levels in levels_among(levels_of(table), panel).items():
+        missing[:, j] |= np.isin(
+            values[:, j], [i for i, one in enumerate(levels) if one == MISSING]
+        )
+    return 1 - missing.mean(axis=0)
 
 
 def _with_aliases(names: HostArray, aliases: Any) -> HostArray:

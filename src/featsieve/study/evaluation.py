@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from featsieve.data.dataset import Dataset
-from featsieve.evaluation.evaluate import BASELINES, evaluation_of
+from featsieve.evaluation.evaluate import evaluation_of
 from featsieve.evaluation.summary import Evaluation
 from featsieve.messages import parameter
 from featsieve.model.panel_model import PanelModel
@@ -43,7 +43,7 @@ def evaluate_dataset(
         ks=ks,
         cv=settings.get("folds"),
         scoring=scoring,
-        baselines=baselines or BASELINES,
+        baselines=baselines,
         n_jobs=n_jobs,
         verbose=verbose,
     )

@@ -25,6 +25,7 @@ COEFFICIENTS_FILE = "coefficients.csv"
 BASELINE_FILE = "baseline_hazard.csv"
 COHORTS_FILE = "by_cohort.csv"
 SHIFT_FILE = "shift.csv"
+RECALIBRATED_FILE = "recalibrated.featsieve"
 TYPES_FILE = "types.csv"
 CONDITIONS_FILE = "conditions.csv"
 METHODS_FILE = "methods.txt"
@@ -48,7 +49,7 @@ STUDY_FILES = (
     CONDITIONS_FILE,
     MODEL_FILE,
 )
-VALIDATION_FILES = (*EVIDENCE_FILES, SHIFT_FILE)
+VALIDATION_FILES = (*EVIDENCE_FILES, SHIFT_FILE, RECALIBRATED_FILE)
 
 Files = Path | Sequence[Path] | None
 

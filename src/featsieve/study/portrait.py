@@ -57,9 +57,7 @@ def panel_table(
     panel = describe_panel(
         fitted,
         training.table,
-        setup.data.y,
-        groups=training.samples.groups,
-        covariates=training.samples.covariates,
+        training.samples,
         aliases=setup.data.aliases,
         least_correlation=LEAST_CORRELATION,
         feature_names=training.names,

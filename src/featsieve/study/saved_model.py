@@ -59,6 +59,6 @@ def frozen_setup(
         return setup, None
     known = {"covariates": setup.samples.covariates, "cohort": setup.samples.cohorts}
     model, problem = scale_checked(
-        given["model"], setup.table, setup.names, any_scale, recentre, **known
+        setup.contenders["model"], setup.table, setup.names, any_scale, recentre, **known
     )
     return replace(setup, contenders=setup.contenders | {"model": model}), problem

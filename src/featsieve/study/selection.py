@@ -11,6 +11,7 @@ from featsieve.model.training_set import TrainingSet
 from featsieve.selectors.named import Method
 from featsieve.selectors.selector import RankingSelector
 from featsieve.selectors.sieve import Sieve
+from featsieve.selectors.univariate import each_feature
 from featsieve.study.notes import tell
 
 
@@ -50,7 +51,10 @@ def select_panel(data: Any, *, n_jobs: int | None, verbose: bool, **settings: An
     return ranking(setup, fitted).head(len(fitted.panel()))
 
 
-def ranking(setup: Setup, selector: RankingSelector) -> pd.DataFrame:
+def ranking(
+    setup: Setup, selector: RankingSelector, training: TrainingSet | None = None
+) -> pd.DataFrame:
+    """With the training set, each feature is also tested by itself."""
     columns = selector.panel(len(selector.panel_widths()))
     columns = columns[setup.audit.kinds[columns] != "unused"]
     table = pd.DataFrame(
@@ -60,4 +64,9 @@ def ranking(setup: Setup, selector: RankingSelector) -> pd.DataFrame:
             "score": [float(f"{score:.4g}") for score in selector.scores_[columns]],
         }
     )
+    if training is not None and (samples := training.samples).target.supervised:
+        found = each_feature(
+            training.table, samples.target, samples.subjects(), samples.influences(), columns
+        )
+        table = table.join(found.map(lambda value: float(f"{value:.4g}")))
     return table.join(setup.data.feature_facts, on="feature")

@@ -48,8 +48,9 @@ class Study(Results):
     panel : DataFrame
         The panel, best first, as `describe_panel` gives it, with each feature's `stability`.
     ranking : DataFrame
-        Every feature's rank and score. Both tables end with its `alias` and `assay`, if the data
-        has second names or several assays.
+        Every feature's rank and score, and its own `effect`, `p` and Benjamini-Hochberg `q`, which
+        allow for subjects, covariates and cohorts. Both tables end with its `alias` and `assay`, if
+        the data has second names or several assays.
     columns : DataFrame
         The `kind` that each column was taken for, and why. `kinds` overrules it.
     scores : DataFrame
@@ -319,7 +320,7 @@ def run_study(
         notes=setup.notes,
         sources=Sources.of(setup.data, as_asked.get_params()),
         panel=panel_table(setup, training, fitted, stability, typing),
-        ranking=ranking(setup, fitted),
+        ranking=ranking(setup, fitted, training),
         columns=setup.audit.columns_table(setup.data.feature_names, setup.data.assays),
         stability=stability,
         portrait=Portrait.of(training, fitted, evaluation.held_out[0]),

@@ -1,28 +1,20 @@
-"""Tests of a score that was fixed before these samples were seen."""
+"""What a score adds to other columns, if it was fixed before these samples were seen."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import orth
-from scipy.stats import norm, t
+from scipy.stats import t
 
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.losses import SquaredError
 from featsieve.engine.ridge import SummedLoss
-from featsieve.tasks.measures import TAIL, Interval
-from featsieve.tasks.scores import ordered_pairs
+from featsieve.tasks.measures import TAIL
 from featsieve.tasks.target import Target, in_units_of_effect
 
 NEWTON_STEPS = 25
 LONGEST_STEP = 2.0  # in the outputs, for one standard deviation of an input
 NUDGE = 1e-5  # by which a gradient is differenced
-
-
-class Difference(NamedTuple):
-    value: float
-    low: float
-    high: float
-    p: float
 
 
 class AdjustedEffect(NamedTuple):
@@ -31,26 +23,13 @@ class AdjustedEffect(NamedTuple):
     low: float
     high: float
     p: float  # of the likelihood-ratio test
+    adds: bool  # whether that passes, with the score in the right direction
 
 
 class Likeliest(NamedTuple):
     parameters: HostArray
     loss: float
     variances: HostArray  # NaN for a parameter that runs away, as it does between separated classes
-
-
-def auc_interval(present: HostArray, scores: HostArray) -> Interval:
-    """The area under the ROC curve, with DeLong's interval."""
-    area, error = _delong(present, _placements(present, scores))
-    low, high = np.clip(area + norm.isf(TAIL) * error * np.array([-1, 1]), 0, 1).tolist()
-    return area, low, high
-
-
-def auc_difference(present: HostArray, scores: HostArray, others: HostArray) -> Difference:
-    """The AUC of `scores` less that of `others` on the same samples, with DeLong's test."""
-    gain, error = _delong(present, _placements(present, scores) - _placements(present, others))
-    margin, p = norm.isf(TAIL) * error, 2 * norm.sf(abs(gain) / max(error, 1e-12))
-    return Difference(gain, gain - margin, gain + margin, float(p))
 
 
 def adjusted_effect(
@@ -81,11 +60,12 @@ def adjusted_effect(
         unit = np.mean(target.decode(np.ones(1)) - target.decode(np.zeros(1)))
     p = 2 * t.sf(np.sqrt(max(2 * (without.loss - fit.loss), 0) / dispersion), freedom)
     margin = t.isf(TAIL, freedom) * np.sqrt(dispersion * fit.variances[0])
-    adds = not np.allclose(inputs @ (inputs.T @ scores) / len(target), scores)
-    interval = (unit if adds else np.nan) * (fit.parameters[0] + margin * np.array([0, -1, 1]))
+    is_new = not np.allclose(inputs @ (inputs.T @ scores) / len(target), scores)
+    interval = (unit if is_new else np.nan) * (fit.parameters[0] + margin * np.array([0, -1, 1]))
+    passes = p < 2 * TAIL and fit.parameters[0] > 0
     ratio = target.formula().ratio
     value, low, high = (np.exp(interval) if ratio else interval).tolist()
-    return AdjustedEffect(ratio or "slope", value, low, high, float(p))
+    return AdjustedEffect(ratio or "slope", value, low, high, float(p), bool(passes))
 
 
 def basis(columns: HostArray | None, n_rows: int) -> HostArray:
@@ -118,16 +98,3 @@ def likeliest(loss: SummedLoss, inputs: HostArray, scores: HostArray) -> Likelie
         at -= step
     variances = np.diag(covariance)
     return Likeliest(at, value, np.where((variances > 0) & (variances < 1e3), variances, np.nan))
-
-
-def _placements(present: HostArray, scores: HostArray) -> HostArray:
-    """For each sample, the share of the other class that it stands on the right side of."""
-    by_row = ordered_pairs(present[:, None], np.asarray(scores, dtype=float)[:, None]).by_row
-    assert by_row is not None
-    return by_row[0][:, 0] / np.where(by_row[1][:, 0] > 0, by_row[1][:, 0], np.nan)
-
-
-def _delong(present: HostArray, placements: HostArray) -> tuple[float, float]:
-    sides = placements[present], placements[~present]
-    variance = sum(side.var(ddof=1) / len(side) if len(side) > 1 else np.nan for side in sides)
-    return float(placements.mean()), float(np.sqrt(variance))

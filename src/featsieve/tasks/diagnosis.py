@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 
 from featsieve.engine.arrays import HostArray
 from featsieve.tasks.measures import UNKNOWN, Assessment, Forecasts, Interval, Measure
-from featsieve.tasks.pairs import is_matched, pairs_in_order
+from featsieve.tasks.pairs import IN_ORDER, is_matched, pairs_in_order
 
 LEAST_PROBABILITY = 1e-7  # single precision cannot come nearer to 1
 NEWTON_STEPS = 50
@@ -78,7 +78,7 @@ class Diagnosis:
         firsts, of_pairs = self.forecasts.first_times(), {}
         if is_matched(self.present[firsts], self.forecasts.subjects[firsts]):
             in_order = pairs_in_order(self.present, self.probabilities, self.forecasts)
-            of_pairs["pairs in the right order"] = in_order
+            of_pairs[IN_ORDER] = in_order
         return of_pairs | {
             "Brier score": self.forecasts.mean_size(errors**2, weights),
             "calibration slope": self._calibration_slope(self.probabilities),

@@ -59,6 +59,7 @@ class Estimate:
     without_subject: HostArray  # empty for a scorer that does not tell what each row adds
     learnt: bool  # from the rows that other folds are scored on
     is_share: bool  # such as an accuracy, which lies between 0 and 1
+    delong: HostArray  # each row's part of the error of a fitted model's AUC; or else empty
 
     def __sub__(self, other: Self) -> Self:
         return type(self)(
@@ -67,6 +68,7 @@ class Estimate:
             _paired(self.without_subject, other.without_subject),
             self.learnt or other.learnt,
             self.is_share,
+            _paired(self.delong, other.delong),
         )
 
 
@@ -96,19 +98,30 @@ class Sampling:
         factor = inflation(held_out) if len(splits) > 1 else 1
         return cls(tested, subjects, blocks, n_trials, overlap, factor, in_time)
 
+    @property
+    def rows_are_independent(self) -> bool:
+        return not self.in_time and len(np.unique(self.subjects)) == len(self.subjects)
+
     def estimate(
-        self, folds: Sequence[tuple[HostArray, ScoreSums]], *, learnt: bool, is_share: bool
+        self,
+        folds: Sequence[tuple[HostArray, ScoreSums]],
+        metric: str,
+        *,
+        learnt: bool,
+        is_share: bool,
     ) -> Estimate:
         """From each fold's held-out rows and their sums."""
         sums = [_by_block(each, self.subjects[rows]) for rows, each in folds]
         score, without_fold = scores_without_each(sums)
         without_subject = _without_each_block(sums)
+        is_plain = not learnt and len(folds) == 1 and self.rows_are_independent
         return Estimate(
             score,
             without_fold if len(folds) > 1 else np.empty(0),
             np.empty(0) if without_subject is None else without_subject[self.blocks],
             learnt,
             is_share,
+            _delong(folds[0][1]) if is_plain and metric == "roc_auc" else np.empty(0),
         )
 
     def score(self, estimate: Estimate, metric: str, chance: float) -> Score:
@@ -121,6 +134,8 @@ class Sampling:
     def _bounds(self, estimate: Estimate) -> tuple[float, float]:
         """For a share, Wilson's, which keeps a perfect score on a dozen from looking certain."""
         score, margin = estimate.score, self._margin(estimate)
+        if estimate.delong.any():
+            return max(score - margin, 0), min(score + margin, 1)
         if np.isnan(score) or not estimate.is_share or not 0 < self.n_trials < np.inf:
             return score - margin, score + margin
         if not len(estimate.without_subject) and not estimate.learnt:
@@ -132,7 +147,7 @@ class Sampling:
 
     def paired_bounds(self, difference: Estimate) -> tuple[float, float]:
         margin = self._margin(difference)
-        if not (difference.is_share and self.n_trials):
+        if difference.delong.any() or not (difference.is_share and self.n_trials):
             return difference.score - margin, difference.score + margin
         # Two that agree on a dozen samples may not on the next.
         margin = float(np.hypot(margin, norm.isf(TAIL) / self.n_trials))
@@ -145,6 +160,8 @@ class Sampling:
         That scatter counts in full where the subjects may say too little: in a series, whose
         neighbouring samples are alike, and for a score such as R squared, which has long tails.
         """
+        if estimate.delong.any():
+            return float(norm.isf(TAIL) * np.linalg.norm(estimate.delong))
         folds, subjects = estimate.without_fold, estimate.without_subject
         scatter, margin, freedom = jackknife_error(folds), np.nan, len(folds) - 1
         if len(subjects) > 1:
@@ -173,6 +190,17 @@ def _allowing_for_extremes(low: float, score: float, unseen: float) -> float:
     """
     missed = min(1, 4 * (1 - score))
     return min(low, low / (1 + missed * unseen))
+
+
+def _delong(sums: ScoreSums) -> HostArray:
+    """All 0 for a perfect score, which is then no certain one; empty for a class of one."""
+    if sums.by_row is None or sums.by_row[0].shape[1] > 1:
+        return np.empty(0)
+    right, others = (part[:, 0] for part in sums.by_row)
+    own = len(others) - others
+    if others.min() < 2:
+        return np.empty(0)
+    return (right / others - sums.score) / np.sqrt(own * (own - 1))
 
 
 def _without_each_block(folds: Sequence[ScoreSums]) -> HostArray | None:

@@ -7,6 +7,7 @@ from featsieve.engine.arrays import HostArray
 from featsieve.tasks.measures import TAIL, Forecasts, Interval, wilson
 from featsieve.tasks.target import Target
 
+IN_ORDER = "pairs in the right order"
 FEWEST_SETS = 3
 LEAST_COMPLETE = 0.8  # of the subjects, since some samples are always lost
 LARGEST_SET = 10  # rows on average; with more, it is a site or a donor of cells, and no match

@@ -53,7 +53,7 @@ class Survival(Target):
         "the event",
         repeats="The risk groups and their measures are of the first time.",
         model="Cox",
-        highlights=("hazard ratio",),
+        highlights=("hazard ratio", "time-dependent AUC", "observed over expected"),
     )
     figures = ("kaplan-meier",)
     weight_decay = 15
@@ -142,7 +142,10 @@ class Survival(Target):
         return None if self.baseline is None else 0.0
 
     def threshold_note(self, target_names: list[str]) -> str:
-        return "A sample is at higher risk if its log hazard is above 0, the training average."
+        risk = f" Its risk is of the event by time {self.at_time:g}." if self.at_time else ""
+        return (
+            f"A sample is at higher risk if its log hazard is above 0, the training average.{risk}"
+        )
 
     def formula(self) -> Formula:
         if self._n_outputs > 1:
@@ -248,6 +251,7 @@ class Survival(Target):
             "Hazard ratio",
             "is for one standard deviation of the feature, or for the higher of only two values "
             "against the lower",
+            none=1,
         )
 
     def effects_and_p(self, values: HostArray, given: HostArray, sets: HostArray) -> HostArray:

@@ -69,6 +69,7 @@ class Words:
 class Effect(NamedTuple):
     name: str
     meaning: str  # follows the name in a sentence
+    none: float = 0  # its value for a feature without an effect
 
 
 class Formula(NamedTuple):

@@ -204,6 +204,7 @@ PARTS = {
         fingerprints=several(list, part(Fingerprints, features="features")),
         sometimes_missing=array("iu", None),
         whole_counts=array("iu", None),
+        effects=floats("panel") | None,
         failed=array("iu", None),
         novelty=part(Novelty, panel="panel") | None,
     ),
