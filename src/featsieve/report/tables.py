@@ -9,6 +9,8 @@ import pandas as pd
 
 # A signed number is harmless, and so are signs alone, as in +/-, which can call nothing.
 FORMULA = re.compile(r"\s*([=@]|[+-](?!\d*\.?\d+([eE][+-]?\d+)?\Z).*\w)|[\t\r]", re.DOTALL)
+ID = re.compile(r"\d{5}|_at$")  # as in ENSG00000167286 and 1007_s_at
+LONGEST_SYMBOL = 16  # letters; a longer second name is a description
 SEPARATORS = {"": ",", ".csv": ",", ".tsv": "\t", ".txt": "\t"}
 
 
@@ -20,8 +22,21 @@ def check_table_name(path: Path) -> None:
         )
 
 
-def flattened(described: pd.DataFrame) -> pd.DataFrame:
-    """The table of `describe_panel`, with each list as one text."""
+def is_id(name: str) -> bool:
+    return bool(ID.search(name))
+
+
+def best_known(features: pd.DataFrame) -> dict[str, str]:
+    """Each `feature`'s name, or its `alias` if that is a symbol, which is what people know."""
+    names = features["feature"]
+    return {
+        name: alias if 0 < len(alias) <= LONGEST_SYMBOL and not is_id(alias) else name
+        for name, alias in zip(names, features.get("alias", names), strict=True)
+    }
+
+
+def flattened(described: pd.DataFrame, warning: str = "") -> pd.DataFrame:
+    """The table of `describe_panel`, with each list as one text, and any warning in every row."""
     pairs = map(zip, described["substitutes"], described["correlations"])
     lists: dict[str, Iterable[list[Any]]] = {
         "high_in": described["high_in"],
@@ -29,7 +44,8 @@ def flattened(described: pd.DataFrame) -> pd.DataFrame:
         "substitutes": [[f"{name} ({r:.3f})" for name, r in pair] for pair in pairs],
     }
     texts = {name: ["; ".join(map(str, items)) for items in rows] for name, rows in lists.items()}
-    return described.drop(columns="correlations").assign(**texts)
+    table = described.drop(columns="correlations").assign(**texts)
+    return table.assign(warning=warning) if warning else table
 
 
 def lists_as_text(table: pd.DataFrame) -> pd.DataFrame:

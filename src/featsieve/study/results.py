@@ -1,7 +1,7 @@
 """What a study and a validation both give: a report, and tables of their evidence."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +14,7 @@ import pandas as pd
 from featsieve.data.samples import Samples
 from featsieve.evaluation.summary import Evaluation
 from featsieve.evaluation.verdict import Verdict
+from featsieve.model.example import Example
 from featsieve.model.panel_model import PanelModel
 from featsieve.model.storage.staging import staged
 from featsieve.report.tables import rounded, write_csv
@@ -36,6 +37,8 @@ class Results(ABC):
     y: pd.Series | pd.DataFrame | None
     notes: list[str]
     sources: Sources
+    example: Example | None = None
+    wording: Callable[[str], str] = str  # of the parameters that the page names, such as by flags
 
     @property
     def verdict(self) -> str:
