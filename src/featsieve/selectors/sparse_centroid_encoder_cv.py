@@ -203,7 +203,7 @@ def _measures(
 def _results(candidates: list[Settings], measured: HostArray) -> dict[str, HostArray]:
     means = zip(MEASURES, measured.mean(axis=0).T, strict=True)
     return {
-        **{name: values.to_numpy() for name, values in pd.DataFrame(candidates).items()},
+        **{name: pd.DataFrame(candidates)[name].to_numpy() for name in SETTINGS},
         **{f"mean_{name}": values for name, values in means},
         "std_score": measured[:, :, 0].std(axis=0),
     }

@@ -100,7 +100,7 @@ def _bins(values: HostArray) -> HostArray:
 
 def _sums_by_bin(cells: HostArray, weights: HostArray) -> HostArray:
     sums = np.empty((len(cells), BINS), np.float32)
-    for part in slices(*cells.shape, entries=2**16):
+    for part in slices(len(cells), len(weights), entries=2**16):
         block = cells[part] - BINS * part.start
         repeated = np.tile(weights.astype(float), len(block))
         sums[part] = np.bincount(block.ravel(), repeated, BINS * len(block)).reshape(-1, BINS)

@@ -1,10 +1,13 @@
 """Which search ranks the features."""
 
+from functools import partial
+
 import numpy as np
 
 from featsieve.selectors.search.linear import LinearSearch
 from featsieve.selectors.search.network import NetworkSearch
 from featsieve.selectors.search.problem import Problem
+from featsieve.selectors.search.results import HeldOutScores
 from featsieve.selectors.search.screen import Screen
 from featsieve.selectors.search.trees import TreeSearch
 from featsieve.tasks.scores import clear_best
@@ -26,14 +29,17 @@ def start_search(
     n_jobs: int | None,
     verbose: bool,
 ) -> tuple[Search, Screen]:
-    """Under "auto" another must do clearly better than the linear search on held-out rows."""
+    """Under "auto" the first of the trials is taken, unless another is clearly better.
+
+    That is the linear search, but for a tall table with nonlinear effects, where it is the trees.
+    """
     if name == "linear":
         return LinearSearch(problems, splits, regularisation), Screen()
     shape, problem = next(iter(problems.items()))
     screen, every_row = Screen.of(problem, rng), np.arange(len(problem.target))
-    shown = {"n_jobs": n_jobs, "verbose": verbose}
+    start_network = partial(NetworkSearch, rng=rng, n_jobs=n_jobs, verbose=verbose)
     if name == "network":
-        return NetworkSearch(shape, problem, screen, every_row, None, rng, **shown), screen
+        return start_network(shape, problem, screen, every_row, None), screen
     if name == "trees":
         return TreeSearch(shape, problem, screen, rng), screen
 
@@ -43,11 +49,14 @@ def start_search(
     if not splits or not (screen.is_nonlinear or n_samples >= ROWS_A_COLUMN * problem.design.width):
         return linear, screen
     (train, _), order = splits[0], linear.folds[0].order
-    network = NetworkSearch(shape, problem, screen, train, order, rng, **shown)
+    network = start_network(shape, problem, screen, train, order)
     challenge = network.trial(splits[0])
-    scores = {linear: linear.scores_on_first_split(challenge.sizes), network: challenge}
+    trials: list[tuple[Search, HeldOutScores]] = [
+        (linear, linear.scores_on_first_split(challenge.sizes)),
+        (network, challenge),
+    ]
     if n_samples >= FEWEST_FOR_TREES and problem.n_outputs <= MOST_OUTPUTS_FOR_TREES:
         trees = TreeSearch(shape, problem, screen, rng)
-        trial = {trees: trees.trial(splits[:1], challenge.sizes)}
-        scores = trial | scores if screen.is_nonlinear else scores | trial
-    return list(scores)[clear_best([each.overall() for each in scores.values()])], screen
+        place = 0 if screen.is_nonlinear else len(trials)
+        trials.insert(place, (trees, trees.trial(splits[:1], challenge.sizes)))
+    return trials[clear_best([scores.overall() for _, scores in trials])][0], screen

@@ -129,7 +129,7 @@ class StepwiseModel:
         return found
 
     def _scan_all_products(self) -> Candidates:
-        budget, products, self.has_tested_pairs = self.budget, [], True
+        budget, products, self.has_tested_pairs = self.budget, list[Product](), True
         paired = self.on_device[: budget.paired * budget.degrees, :]
         tripled = self.on_device[: budget.tripled, : budget.rows_for_triples]
         for scan, factors in ((strongest_pairs, paired), (strongest_triples, tripled)):
