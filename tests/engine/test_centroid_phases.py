@@ -14,7 +14,6 @@ from featsieve.engine.fullbatch import FullBatch
 from featsieve.engine.gates import Gated
 from featsieve.engine.losses import SquaredError
 from featsieve.engine.network import Network, random_layer
-from featsieve.engine.penalties import L1
 from featsieve.engine.sampling import Targets
 from featsieve.engine.scaling import Scaling
 from featsieve.engine.solvers.scg import Point, minimise, scaled_conjugate_gradient
@@ -67,7 +66,7 @@ def test_loss_gradient_and_first_iterations_in_float32(rng):
     assert narrow.shape == (H + 1, H + 1 + 4)
     network, weights = Network.stack([first, narrow], [Tanh()]), np.full(N, 1 / (N * D))
     inner = FullBatch(network, design("float32"), Targets(targets, Y), SquaredError(), weights)
-    fast = scaled_conjugate_gradient(Gated(inner, L1(ALPHA)), network.flatten(np.float32(gates)), 8)
+    fast = scaled_conjugate_gradient(Gated(inner, ALPHA), network.flatten(np.float32(gates)), 8)
     plain = scaled_conjugate_gradient(equation_2(ALPHA), theta, 8)
 
     basis = np.linalg.lstsq(np.vstack([narrow, targets]), np.vstack([output, CENTROIDS]))[0]

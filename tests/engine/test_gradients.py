@@ -12,11 +12,11 @@ from featsieve.engine.gates import Gated
 from featsieve.engine.losses import BinaryCrossEntropy, Cox, CrossEntropy, SquaredError
 from featsieve.engine.network import Network
 from featsieve.engine.objective import Objective
-from featsieve.engine.penalties import L1, L21, Frobenius, L21Minus2, MinusLength
+from featsieve.engine.penalties import L21, Frobenius, L21Minus2, MinusLength
 from featsieve.engine.sampling import Targets
 from featsieve.engine.scaling import Scaling
 
-PENALTIES = [Frobenius(0.7), L1(0.7), L21(0.7), L21Minus2(0.7), MinusLength(0.7)]
+PENALTIES = [Frobenius(0.7), L21(0.7), L21Minus2(0.7), MinusLength(0.7)]
 LOSSES = [CrossEntropy(), SquaredError()]
 
 
@@ -69,7 +69,7 @@ def test_full_batch_gradient_and_curvature_match_finite_differences(
     targets = Targets(rng.dirichlet(np.ones(3), 2), np.arange(11) % 2)
     problem, at = FullBatch(network, design, targets, loss, rng.random(11) / 11), network.flatten()
     if gated:
-        problem, at = Gated(problem, L1(0.3)), network.flatten(rng.normal(size=4))
+        problem, at = Gated(problem, 0.3), network.flatten(rng.normal(size=4))
     point, direction = problem(at), rng.normal(size=at.size)
 
     slopes = finite_differences(lambda vector: problem(vector).value, at)

@@ -15,7 +15,6 @@ from featsieve.engine.fullbatch import FullBatch
 from featsieve.engine.gates import Gated
 from featsieve.engine.losses import SquaredError
 from featsieve.engine.network import Network, random_layer
-from featsieve.engine.penalties import L1
 from featsieve.engine.sampling import Targets
 from featsieve.engine.solvers.scg import Stop, minimise, scaled_conjugate_gradient
 
@@ -75,12 +74,12 @@ class CentroidPhases:
             self.problem = FullBatch(network, design, wanted, SquaredError(), weights)
             parameters = minimise(self.problem, network.flatten(), UNPENALISED_ITERATIONS)
             encoder = network.at(parameters).first_layers(len(network.activations))
-        gated = Gated(self.problem, L1(0))
+        gated = Gated(self.problem, 0)
         self.start = minimise(gated, gated.with_open_gates(parameters), UNPENALISED_ITERATIONS)
 
     def sparsify(self, alpha: float, max_iter: int) -> Iterator[Iterate]:
         """The penalised phase: its start, then each iteration."""
-        gated = Gated(self.problem, L1(alpha))
+        gated = Gated(self.problem, alpha)
         for point, stop in scaled_conjugate_gradient(gated, self.start, max_iter):
             gates = download(gated.gates(point.parameters)).copy()
             explained = 1 - 2 * point.loss / self.variance if self.variance else 0

@@ -14,18 +14,7 @@ from featsieve.engine.solvers.scg import Point
 BLOCK_ROWS = 1536  # enough for fast products, few enough that the hidden signals stay in cache
 BLOCK_ENTRIES = 2**24
 
-
-class Block(NamedTuple):
-    rows: slice
-    targets: Array
-    weights: Array
-
-
-class Pass(NamedTuple):
-    """What the curvature reuses of one block's forward and backward pass."""
-
-    signals_above_inputs: list[Array]
-    errors: list[Array]
+Pass = tuple[list[Array], list[Array]]  # a block's signals above the inputs, and its errors
 
 
 class Evaluation(NamedTuple):
@@ -47,10 +36,9 @@ class FullBatch:
     ) -> None:
         self.network, self.design, self.loss = network, design, loss
         entries = max(min(BLOCK_ROWS * design.width, BLOCK_ENTRIES), design.backend.least_batch)
-        self.blocks = [
-            Block(rows, targets.rows(rows), design.backend.upload(weights[rows]))
-            for rows in slices(design.n_rows, design.width, entries)
-        ]
+        self.blocks = list(slices(design.n_rows, design.width, entries))
+        self.targets = [targets.rows(rows) for rows in self.blocks]
+        self.weights = [design.backend.upload(weights[rows]) for rows in self.blocks]
 
     def __call__(self, parameters: Array) -> Point:
         loss, gradient, curvature = self.evaluate(self.network.at(parameters))
@@ -70,7 +58,7 @@ class FullBatch:
             error = self.loss.gradient(signals[-1], targets)
             error *= weights[:, None]
             errors = network.backward(signals, error)
-            passes.append(Pass(signals[1:], errors))
+            passes.append((signals[1:], errors))
             if number == 0:
                 gradient = network.gradient(signals, errors)
             else:
@@ -78,8 +66,7 @@ class FullBatch:
         return Evaluation(total, gradient, partial(self._curvature, network, passes))
 
     def _inputs(self) -> Iterator[tuple[Array, Array, Array]]:
-        rows, targets, weights = zip(*self.blocks, strict=True)
-        return zip(self.design.stream(rows), targets, weights, strict=True)
+        return zip(self.design.stream(self.blocks), self.targets, self.weights, strict=True)
 
     def _curvature(self, network: Network, passes: list[Pass], direction: Network) -> float:
         total = 0.0

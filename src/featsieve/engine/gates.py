@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from featsieve.engine.arrays import Array, namespace
 from featsieve.engine.fullbatch import FullBatch
-from featsieve.engine.penalties import L1
 from featsieve.engine.solvers.scg import Point
 
 
@@ -17,7 +16,7 @@ class Gated:
     """
 
     inner: FullBatch
-    penalty: L1
+    alpha: float  # the strength of the l1 penalty on the gates
 
     def with_open_gates(self, parameters: Array) -> Array:
         xp = namespace(parameters)
@@ -41,6 +40,7 @@ class Gated:
             acceleration = 2 * float(opening @ xp.vecdot(by_row, direction.weights[0]))
             return folded.curvature(direction.with_first_weights(velocity)) + acceleration
 
-        gradient = folded.gradient.flatten(xp.vecdot(by_row, rows) + self.penalty.gradient(gates))
+        gradient = folded.gradient.flatten(xp.vecdot(by_row, rows) + self.alpha * xp.sign(gates))
         network.at(gradient).weights[0] *= gates[:, None]
-        return Point(parameters, folded.loss, gradient, curvature, float(self.penalty.value(gates)))
+        penalty = float(self.alpha * xp.sum(abs(gates)))
+        return Point(parameters, folded.loss, gradient, curvature, penalty)

@@ -35,22 +35,6 @@ class Frobenius:
 
 
 @dataclass(frozen=True)
-class L1:
-    """The sum of absolute values."""
-
-    alpha: float
-
-    def value(self, weights: Array) -> Array:
-        return self.alpha * namespace(weights).sum(abs(weights))
-
-    def gradient(self, weights: Array) -> Array:
-        return self.alpha * namespace(weights).sign(weights)
-
-    def prox(self, weights: Array, step: float) -> Array:
-        return namespace(weights).sign(weights) * positive_part(abs(weights) - step * self.alpha)
-
-
-@dataclass(frozen=True)
 class L21:
     """The sum of the rows' lengths."""
 

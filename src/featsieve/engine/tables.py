@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -210,18 +210,11 @@ class SomeColumns(Lazy):
         return pieces(self.table, batches, self.columns[columns])
 
 
-class Sliceable(Protocol):
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-
-    def __getitem__(self, rows: slice, /) -> Any: ...
-
-
 @dataclass(frozen=True)
 class OnDisk(Lazy):
     """Anything that gives blocks of rows by slicing. It is read forwards, in large blocks."""
 
-    source: Sliceable
+    source: Any
 
     @property
     def shape(self) -> tuple[int, int]:

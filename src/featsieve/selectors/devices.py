@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 from joblib import effective_n_jobs
 
@@ -20,16 +20,11 @@ NARROWING_GAIN = 3  # at most, for a fit that drops columns: much of its time is
 _ASSIGNED: ContextVar[Backend | None] = ContextVar("backend", default=None)
 
 
-@runtime_checkable
-class UsesDevice(Protocol):
-    device: Any
+def backend_for(estimator: Any, shape: tuple[int, int], n_cores: int = 1) -> Backend:
+    """The estimator's device if that is faster than so many cores, or else NumPy.
 
-    def _device_gain(self, n_rows: int, width: int) -> float:
-        """About how many times as fast as one core a device fits a table of this shape."""
-
-
-def backend_for(estimator: UsesDevice, shape: tuple[int, int], n_cores: int = 1) -> Backend:
-    """The estimator's device if that is faster than so many cores, or else NumPy."""
+    Its `_device_gain` says about how many times as fast as one core a device fits such a table.
+    """
     if estimator.device == "cpu":
         return NUMPY
     given, pays = _ASSIGNED.get(), estimator._device_gain(*shape) >= n_cores
@@ -46,7 +41,7 @@ def shared_backend(
     n_cores = max(1, min(effective_n_jobs(n_jobs), n_fits))
     for estimator in estimators:
         for part in [estimator, *estimator.get_params().values()]:
-            backend = backend_for(part, shape, n_cores) if isinstance(part, UsesDevice) else NUMPY
+            backend = backend_for(part, shape, n_cores) if hasattr(part, "_device_gain") else NUMPY
             if backend.device is not None:
                 return replace(backend, cache_bytes=backend.cache_bytes // n_cores)
     return NUMPY

@@ -45,9 +45,3 @@ class Prepared:
     def best_first(self, distinct: HostArray) -> HostArray:
         """All the table's columns, given the order of the distinct ones."""
         return np.concatenate([distinct, self.spare])
-
-    def at_full_width(self, values: HostArray) -> HostArray:
-        """Spread values over the table's columns, with 0 for the spare ones."""
-        full = np.zeros(self.design.table.shape[1])
-        full[self.design.columns] = values
-        return full

@@ -53,8 +53,9 @@ def _results(
     backend: Backend,
 ) -> Generator[Result, None, None]:
     n_workers = min(effective_n_jobs(n_jobs), len(jobs))
-    in_new_processes = backend.device is None and n_workers > 1 and _is_loky()
-    is_free_to_choose = n_jobs == -1 and _is_small(data)
+    is_local = isinstance(get_active_backend()[0], BACKENDS["loky"])  # joblib's default
+    in_new_processes = backend.device is None and n_workers > 1 and is_local
+    is_free_to_choose = n_jobs == -1 and hasattr(data, "shape") and prod(data.shape) <= SMALL_TABLE
     if in_new_processes and can_fork():
         if is_free_to_choose:  # five folds end sooner with three workers on two cores than with two
             n_workers = ceil(len(jobs) / (len(jobs) // n_workers))
@@ -64,15 +65,6 @@ def _results(
         yield from _here_while_quicker(run, data, jobs, n_workers)
     else:
         yield from _through_joblib(run, data, jobs, n_jobs, backend)
-
-
-def _is_loky() -> bool:
-    """Whether joblib would start processes on this machine, as it does by default."""
-    return isinstance(get_active_backend()[0], BACKENDS["loky"])
-
-
-def _is_small(data: Any) -> bool:
-    return hasattr(data, "shape") and prod(data.shape) <= SMALL_TABLE
 
 
 def _here_while_quicker(

@@ -171,7 +171,8 @@ class SparseCentroidEncoder(RankingSelector):
         self.classes_ = classes.labels
         self.centers_ = raw_means(table, centres.codes)
         self.center_classes_ = classes.labels[classes.codes[np.unique(centres.codes, True)[1]]]
-        self.gates_ = data.at_full_width(last.gates)
+        self.gates_ = np.zeros(table.shape[1])
+        self.gates_[data.design.columns] = last.gates
         self.n_features_at_elbow_ = elbow(last.gates)
         order = data.best_first(data.design.columns[np.argsort(-abs(last.gates), kind="stable")])
         self._store_ranking(order, abs(self.gates_[order]), size or self.n_features_at_elbow_)

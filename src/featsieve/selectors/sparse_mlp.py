@@ -17,10 +17,16 @@ from featsieve.engine.minibatch import step_gain, steps_to_learn
 from featsieve.engine.network import Network
 from featsieve.engine.objective import Objective
 from featsieve.engine.penalties import L21, Frobenius, L21Minus2, Penalty
+from featsieve.engine.predictor import Predictor
 from featsieve.engine.sampling import Sampler, Targets
 from featsieve.engine.sparse_network.descents import Proximal, Subgradient
-from featsieve.engine.sparse_network.fits import Fit, fit_through
-from featsieve.engine.sparse_network.shrinking import PATH_ALPHAS, STAGES, Plan, Shrinking
+from featsieve.engine.sparse_network.shrinking import (
+    PATH_ALPHAS,
+    STAGES,
+    Fit,
+    Shrinking,
+    fit_through,
+)
 from featsieve.engine.sparse_network.training import Training
 from featsieve.engine.sparse_network.tuning import HeldOutPath
 from featsieve.engine.tables import Table
@@ -224,7 +230,7 @@ class SparseMLP(RankingSelector):
         else:
             steps = check_count("max_iter", self.max_iter)
         descent = Subgradient(self.learning_rate_init, self.zero_threshold) if sgd else Proximal()
-        return Shrinking(training, Plan(self._penalties, descent, steps))
+        return Shrinking(training, self._penalties, descent, steps)
 
     def _penalties(self, alpha: float) -> dict[int, Penalty]:
         if self.penalty is None:
@@ -248,7 +254,7 @@ class SparseMLP(RankingSelector):
         return path.alphas[: stage + 1], refit
 
     def _store(self, data: Prepared, fit: Fit, size: int | None) -> None:
-        self._predictor = fit.state.training.predictor()
+        self._predictor = Predictor.of(fit.state.training.network, fit.state.training.design)
         network = self._predictor.network
         self.coefs_, self.intercepts_ = network.weights, network.biases
         self.hidden_layer_sizes_ = network.widths[1:-1]

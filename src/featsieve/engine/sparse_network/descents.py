@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import isfinite
-from typing import Protocol
 
 import numpy as np
 
@@ -18,14 +17,6 @@ from featsieve.engine.sparse_network.training import Training
 RATE = 1e-2
 HALF_RATE_ROWS = 300  # long steps fit a few rows before the network has found what they share
 PROXIMAL_ITERATIONS = 10
-
-
-class Descent(Protocol):
-    def descend(self, training: Training, steps: int) -> Network:
-        """The network after this many minibatch steps."""
-
-    def finish(self, training: Training) -> Iterator[tuple[Network, float]]:
-        """Any last iterations on all rows, with the objective's value after each."""
 
 
 class Proximal:

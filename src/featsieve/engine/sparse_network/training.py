@@ -11,7 +11,6 @@ from featsieve.engine.losses import CurvedLoss
 from featsieve.engine.minibatch import step_gain
 from featsieve.engine.network import Network
 from featsieve.engine.objective import Objective
-from featsieve.engine.predictor import Predictor
 from featsieve.engine.sampling import Sampler, Targets
 
 
@@ -25,9 +24,6 @@ class Training:
     sampler: Sampler
     objective: Objective
 
-    def at(self, network: Network) -> Self:
-        return replace(self, network=network)
-
     def off_idle_device(self) -> Self:
         """On the host, if the network has become too small for a device to pay."""
         design, parameters = self.design, self.network.flatten()
@@ -35,9 +31,6 @@ class Training:
             return self
         network, targets = self.network.at(download(parameters)), self.targets.on_host()
         return replace(self, network=network, design=design.on_host(), targets=targets)
-
-    def predictor(self) -> Predictor:
-        return Predictor.of(self.network, self.design)
 
     def value(self) -> float:
         parameters = self.network.flatten()

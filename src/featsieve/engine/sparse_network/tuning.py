@@ -31,10 +31,13 @@ class HeldOutPath:
         weights = np.zeros_like(sampler.weights)
         weights[train] = sampler.weights[train]  # a row of weight 0 is never drawn
         blind = replace(start.training, sampler=replace(sampler, weights=weights))
-        widths, errors = [], []
-        for state in replace(start, training=blind).warmed_up().path():
+        state, widths, errors = replace(start, training=blind).warmed_up(), [], []
+        for alpha in PATH_ALPHAS:
+            state = state.trained(alpha)
             widths.append([state.width])
             errors.append([_errors(s.training, test) for s in (state, state.refitted())])
+            if state.width == 1:
+                break
         return cls(np.array(widths), np.array(errors), sampler.weights[test], _variance(blind))
 
     @classmethod
