@@ -124,8 +124,22 @@ def test_a_numeric_leak_stops_unless_it_is_kept_or_unused(noise):
         audit_of(frame)
     assert audit_of(frame, keep=[60]).kinds[60] == "number"
     assert audit_of(frame, unused=[60]).kinds[60] == "unused"
-    with pytest.raises(ValueError, match=r"'code' only recodes.*`covariates`"):
+    with pytest.raises(ValueError, match=r"'code' gives the target away.*`covariates`"):
         audit_of(noise, covariates=frame[["code"]])
+
+
+def test_a_covariate_that_holds_whole_classes_is_a_reservation(noise):
+    y = np.arange(SIZE) % 4
+    (said,) = audit_of(noise, y, covariates={"lab": y // 2}).reservations
+    assert "fixes the covariate 'lab'" in said
+
+
+def test_the_notes_say_which_values_are_read_in_another_way(rng):
+    peaks = pd.DataFrame(rng.lognormal(15, 1, (SIZE, 30))).add_prefix("P")
+    assert not audit_of(peaks).notes
+    assert "0 is read as a missing value" in audit_of(peaks.mask(peaks < 1e6, 0)).notes[0]
+    counts = pd.DataFrame(rng.poisson(rng.lognormal(4, 1, 150), (SIZE, 150))).add_prefix("g")
+    assert "counts: age" in audit_of(counts.assign(age=rng.integers(40, 80, SIZE))).notes[0]
 
 
 ENDPOINTS = {
@@ -145,7 +159,7 @@ def test_another_endpoint_stops_a_survival_study_and_a_strong_marker_does_not(rn
     frame = noise.assign(protective=np.exp(-noise["g0"]), high=noise["g0"] > 0).astype(float)
     y = np.c_[time, event]
     assert not audit_of(frame, y, "survival").left_out
-    with pytest.raises(ValueError, match=f"'{name}' looks like another outcome"):
+    with pytest.raises(ValueError, match=f"'{name}' may be another outcome"):
         audit_of(frame.assign(**{name: ENDPOINTS[name](rng, time, event) * 1.0}), y, "survival")
 
 

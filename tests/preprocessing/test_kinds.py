@@ -111,6 +111,7 @@ def test_reference_genes_show_whether_the_values_are_cycles_or_counts(rng):
     assert set(kinds_of(cycles)) == {"number"}
     assert kinds_of(cycles, normalize=["U6"]).tolist() == ["ct"] * 6 + ["number"]
     assert kinds_of(2 ** (cycles - 18), normalize=["U6"]).tolist() == ["count"] * 6 + ["number"]
+    assert set(kinds_of(cycles[["U6", "A"]].round() % 5, normalize=["U6"])) == {"count"}
     with pytest.raises(ValueError, match="`kinds`"):
         kinds_of(cycles - 28, normalize=["U6"])
 

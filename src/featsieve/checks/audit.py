@@ -86,7 +86,10 @@ class Audit:
             guessed[at], reasons[at] = "unused", f"left out, as {why}"
         if (guessed == "unused").all():
             raise ValueError("The table has no column to use as a feature.")
-        _refuse_leaks(table, titles, samples, suspected[guessed[suspected] != "unused"])
+        suspected = suspected[guessed[suspected] != "unused"]
+        _refuse_leaks(SomeColumns(table, suspected), titles[suspected], samples)
+        confounded = _on_covariates(samples) if len(suspected) else []  # or nothing is to be learnt
+        notes = [f"Left out, as {why}: {listed(titles[at])}." for why, at in left_out.items()]
 
         descriptors = descriptors.reset_index(drop=True)
         facts = pd.DataFrame(
@@ -109,9 +112,9 @@ class Audit:
             found.groups,
             found.times,
             found.subjects,
-            [f"Left out, as {why}: {listed(titles[at])}." for why, at in left_out.items()],
+            notes + _on_kinds(table, titles, guessed),
             list(found.notes),
-            _reservations(table, samples, guessed, assays, descriptors, normalize),
+            confounded + _reservations(table, samples, guessed, assays, descriptors, normalize),
         )
 
     def about_panel(
@@ -136,7 +139,7 @@ class Audit:
         some = _preprocessed(SomeRows(table, rows), names, self.kinds, self.normalize)
         values = pd.DataFrame(_values(some, columns), columns=titles[columns])
         samples = replace(samples, groups=self.groups).of_rows(rows)
-        covariates = _covariates(samples).reset_index(drop=True)
+        covariates = _covariates(samples)
         in_panel = values.loc[:, np.isin(columns, chosen[0])].join(covariates, rsuffix=" ")
         return [
             *evidence.on_separators(values.join(covariates, rsuffix=" "), samples.target),
@@ -168,7 +171,7 @@ def _covariates(samples: Samples) -> pd.DataFrame:
     """As numbers, with codes for text."""
     if samples.covariates is None:
         return pd.DataFrame(index=range(samples.size))
-    numbers = coded(samples.covariates)[0].rename(columns=str)
+    numbers = coded(samples.covariates)[0].reset_index(drop=True).rename(columns=str)
     return numbers.apply(pd.to_numeric).where(numbers.notna()).astype(float)
 
 
@@ -189,27 +192,41 @@ def _traits(table: Table, titles: HostArray, kinds: HostArray) -> dict[int, pd.S
     return traits
 
 
-def _refuse_leaks(table: Table, titles: HostArray, samples: Samples, suspected: HostArray) -> None:
-    if not len(suspected):  # nothing is to be learnt
+def _refuse_leaks(table: Table, titles: HostArray, samples: Samples) -> None:
+    if not len(found := titles[leaks(table, titles, samples)]):
         return
-    covariates = _covariates(samples)
-    for values, names, are_features in [
-        (SomeColumns(table, suspected), titles[suspected], True),
-        (covariates.to_numpy(), covariates.columns.to_numpy(), False),
-    ]:
-        if not len(found := names[leaks(values, names, samples)]):
-            continue
-        one = len(found) == 1
-        fault = f"only recode{'s' * one} the target, and may be a leak or a true marker"
-        if samples.task == "survival":
-            fault = f"look{'s' * one} like another outcome, known only after follow-up"
-        remedy = f"Leave it out of {parameter('covariates')}."
-        if are_features:
-            remedy = (
-                f"Give {parameter('exclude', found[0])} to leave it out, or "
-                f"{parameter('keep', found[0])} to use it."
+    fault = f"only recode{'s' * (len(found) == 1)} the target, and may be a leak or a true marker"
+    if samples.task == "survival":
+        fault = "may be another outcome, known only after follow-up"
+    raise ValueError(
+        f"{listed(map(quoted, found))} {fault}. Give {parameter('exclude', found[0])} to leave it "
+        f"out, or {parameter('keep', found[0])} to use it."
+    )
+
+
+def _on_covariates(samples: Samples) -> list[str]:
+    """Stops at one that gives the target away. One that the target fixes is only confounded."""
+    frame = _covariates(samples)
+    found = frame.columns[leaks(frame.to_numpy(), frame.columns.to_numpy(), samples)]
+    for name in found:
+        outcomes = pd.DataFrame(samples.target.plain()).groupby(frame[name]).nunique()
+        if samples.task == "survival" or (outcomes == 1).all(axis=None):
+            raise ValueError(
+                f"{quoted(name)} gives the target away. Leave it out of {parameter('covariates')}."
             )
-        raise ValueError(f"{listed(map(quoted, found))} {fault}. {remedy}")
+    return [
+        f"The target fixes the covariate {quoted(name)}, so their effects cannot be told apart."
+        for name in found
+    ]
+
+
+def _on_kinds(table: Table, titles: HostArray, kinds: HostArray) -> list[str]:
+    said, numbers = [], titles[kinds == "number"]
+    if (dense(read(table, probed_rows(table), np.flatnonzero(kinds == "intensity"))) == 0).any():
+        said.append(f"Among intensities, 0 is read as a missing value (see {parameter('kinds')}).")
+    if "count" in kinds and len(numbers):
+        said.append(f"Not taken for counts: {listed(numbers, 5)} (see {parameter('kinds')}).")
+    return said
 
 
 def _normalisation(kinds: HostArray, names: HostArray | None, assays: HostArray | None) -> Any:

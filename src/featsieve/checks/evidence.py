@@ -14,7 +14,7 @@ from featsieve.data.probes import probed_rows, spread
 from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Table, dense, read
-from featsieve.messages import listed, quoted
+from featsieve.messages import listed, parameter, quoted
 from featsieve.preprocessing.assay import FEWEST_FEATURES
 from featsieve.tasks.target import Target, unit_columns
 
@@ -86,7 +86,8 @@ def on_totals(table: Table, samples: Samples, *, are_counts: bool, assay: str = 
         ]
     return [
         f"The samples' totals{of_assay} follow the target, through most features at once, and "
-        f"alone have {link.score}. If that comes from how they were measured, so may the score."
+        f"alone have {link.score}. If that comes from how they were measured, so may the score. "
+        f"For counts or Ct values, see {parameter('normalize')}."
     ]
 
 

@@ -28,7 +28,8 @@ ENDS, MOST_STRANGERS = 10, 50  # columns; other variables are put before or afte
 MOST_HITS = 2  # of one gene in a usual sample, as mutations or genotypes; any library has more
 MANY_ZEROS = 0.25
 CLEAR_EVIDENCE = 4  # a log likelihood ratio
-LOWEST_CT, HIGHEST_CT, HIGHEST_CODE = 3, 50, 10
+LOWEST_CT, LOWEST_WHOLE_CT, HIGHEST_CT = 3, 10, 50
+HIGHEST_CODE = 10
 
 
 def is_control_probe(words: Iterable[str]) -> HostArray:
@@ -72,7 +73,8 @@ class Assay:
     def kind_beside(self, references: HostArray) -> str:
         """A reference gene is abundant, so low values are logs, as Ct values are."""
         low, high = np.nanmin(references), np.nanmax(references)
-        if low >= 0 and high > HIGHEST_CT:
+        is_whole = not (references % 1 > 0).any()
+        if low >= 0 and (high > HIGHEST_CT or (is_whole and low < LOWEST_WHOLE_CT)):
             return "count"
         if low >= LOWEST_CT and np.nanmedian(self.high) <= HIGHEST_CT:
             return "ct"
