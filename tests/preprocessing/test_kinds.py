@@ -35,6 +35,7 @@ COUNTS = {
         rng.uniform(40, 400, 30) * rng.gamma(30, 1 / 30, (20, 30))
     ),
     "at one level": lambda rng: rng.poisson(np.outer([50, 100] * 100, np.ones(30))),
+    "genera": lambda rng: rng.poisson(rng.lognormal(3, 2, 45) * rng.gamma(0.2, 5, (200, 45))),
     "estimated": lambda rng: counts(rng) * np.where(rng.random(200) < 0.5, 0.937, 1),
     "an empty sample": lambda rng: counts(rng) * (np.arange(40) > 0)[:, None],
 }

@@ -100,7 +100,7 @@ class Audit:
             found = dependence(sketch, facts, groups=samples.groups, times=samples.times, ids=ids)
         if n_measurements(table) >= FEWEST_FEATURES:  # a data frame has no sheet of its own
             descriptors = facts[
-                [n for n in facts if n in descriptors or evidence.HANDLING.fullmatch(n)]
+                [n for n in facts if n in descriptors or evidence.HANDLING.fullmatch(str(n))]
             ]
         samples = replace(samples, groups=found.groups)
         return cls(

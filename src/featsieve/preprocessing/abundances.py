@@ -63,7 +63,9 @@ def are_counts(values: HostArray, means: HostArray, *, are_sequenced: bool) -> b
     is_no_score = np.quantile(means, 0.9) > HIGHEST_SCORE or np.mean(values == 0) > 0.1
     if len(means) > NARROW:
         return bool(is_counted or is_no_score)
-    is_short = len(values) <= len(means) and whole == 1
+    # A taxon is absent from some samples, and abounds in others.
+    are_taxa = np.mean(values == 0) > 0.25 and tops.max() > 1000
+    is_short = len(values) <= len(means) * (10 if are_taxa else 1) and whole == 1
     return bool((is_short and is_no_score) or (is_counted and _share_a_depth(values)))
 
 
