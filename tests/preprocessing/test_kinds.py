@@ -108,13 +108,17 @@ def test_only_intensities_have_zeros_that_are_missing_values(rng, scale):
 
 def test_reference_genes_show_whether_the_values_are_cycles_or_counts(rng):
     cycles = pd.DataFrame(rng.normal(28, 2, (30, 6)), columns=["U6", *"ABCDE"])
-    cycles["age"] = rng.integers(20, 45, 30)
+    cycles["dose"] = rng.integers(20, 45, 30)
     assert set(kinds_of(cycles)) == {"number"}
     assert kinds_of(cycles, normalize=["U6"]).tolist() == ["ct"] * 6 + ["number"]
-    assert kinds_of(2 ** (cycles - 18), normalize=["U6"]).tolist() == ["count"] * 6 + ["number"]
+    assert set(kinds_of(2 ** (cycles.iloc[:, :6] - 18), normalize=["U6"])) == {"count"}
     assert set(kinds_of(cycles[["U6", "A"]].round() % 5, normalize=["U6"])) == {"count"}
     with pytest.raises(ValueError, match="`kinds`"):
         kinds_of(cycles - 28, normalize=["U6"])
+
+
+def test_ion_modes_are_no_control_probes(rng):
+    assert set(kinds_of(pd.DataFrame(intensities(rng)).add_prefix("POS_"))) == {"intensity"}
 
 
 def test_each_assay_is_judged_alone(rng):

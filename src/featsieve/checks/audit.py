@@ -127,7 +127,7 @@ class Audit:
     ) -> list[str]:
         """Further reservations, on the features that were chosen and on the covariates."""
         titles, said = _titles(names, table), []
-        if len(probes := titles[panel][is_control_probe(titles[panel])]):
+        if len(probes := titles[panel][is_control_probe(titles)[panel]]):
             said.append(
                 f"The panel holds control probes, {listed(probes, 3)}, which measure the assay and "
                 "not the sample. The target may follow how the samples were handled."

@@ -1,7 +1,7 @@
 """The kind of one assay's numeric columns, among which may be a few of something else."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from featsieve.engine.tables import Table, dense, read
 from featsieve.messages import parameter
 from featsieve.preprocessing.abundances import LEAST_DETECTED, are_counts, are_intensities
 
-CONTROL_PROBE = re.compile(r"AFFX[-_.]|ERCC[-_.]\d{5}|(POS|NEG)_|NegControl|NegPrb|BLANK_\d")
+CONTROL_PROBE = re.compile(r"AFFX[-_.]|ERCC[-_.]\d{5}|NegControl|NegPrb|BLANK_\d")
 CLINICAL = re.compile(
     r"(?i)(age|sex|gender|bmi|weight|height|stage|grade|batch|plate|rin|pmi|smok(er|ing)|years?"
     r"|ecog|psa|mmse)([\W_].{0,16})?"
@@ -26,14 +26,16 @@ FEWEST_FEATURES = 10  # the total of fewer is no measure of depth
 ENTRIES_PROBED, COLUMNS_PROBED = 2**21, 500
 ENDS, MOST_STRANGERS = 10, 50  # columns; other variables are put before or after an assay's
 MOST_HITS = 2  # of one gene in a usual sample, as mutations or genotypes; any library has more
+MOST_SIGNED = 20
 MANY_ZEROS = 0.25
 CLEAR_EVIDENCE = 4  # a log likelihood ratio
 LOWEST_CT, LOWEST_WHOLE_CT, HIGHEST_CT = 3, 10, 50
 HIGHEST_CODE = 10
 
 
-def is_control_probe(words: Iterable[str]) -> HostArray:
-    return _matching(CONTROL_PROBE.match, words)
+def is_control_probe(words: Collection[str]) -> HostArray:
+    signed = _matching(re.compile("(POS|NEG)_").match, words)  # many are metabolites, by ion mode
+    return _matching(CONTROL_PROBE.match, words) | (signed & (signed.sum() <= MOST_SIGNED))
 
 
 class Assay:
@@ -99,7 +101,7 @@ class Assay:
             is_fraction = ~self.is_whole & (self.is_whole.mean() > 0.9) & ~self.is_kin
             unlike = is_flag | is_fraction | (self.low < 0)
         elif kind == "ct":
-            unlike = (is_code & ~self.is_kin) | (self.high > HIGHEST_CT)
+            unlike = (self.is_whole & (self.is_whole.mean() < 0.5)) | (self.high > HIGHEST_CT)
         else:
             least = np.fmin.reduce(np.where(self.values == 0, np.nan, self.values))
             nears_zero = least < np.minimum(self.high / 5, LEAST_DETECTED)
