@@ -10,7 +10,6 @@ from featsieve.cli.predictor import PredictorOptions
 from featsieve.cli.reading import DataFile, Reading
 from featsieve.cli.study import StudyOptions
 from featsieve.cli.workers import Workers
-from featsieve.study.defaults import RESAMPLES, check_resamples
 
 
 def select(
@@ -20,7 +19,7 @@ def select(
     k: Annotated[int | None, Parameter(name="-k", validator=validators.Number(gte=1))] = None,
     out: Path | None = None,
     force: bool = False,
-    resamples: int = RESAMPLES,
+    resamples: int | None = None,
     scoring: str | None = None,
     reading: Reading = Reading(),
     study: StudyOptions = StudyOptions(),
@@ -44,7 +43,7 @@ def select(
     force
         Replace the results that are in that folder.
     resamples
-        How many subsamples measure the stability for the report; 0 for none.
+        How many subsamples measure the stability for the report; 0 for none. By default up to 24.
     scoring
         The name of a scikit-learn scorer to head the report, such as average_precision.
     """
@@ -53,7 +52,6 @@ def select(
     from featsieve.study.selection import select_panel
     from featsieve.study.study import run_study
 
-    check_resamples(resamples)
     settings: dict[str, Any] = {
         "n_features_to_select": k,
         "selector": method.chosen(),
@@ -65,10 +63,14 @@ def select(
     }
     idle_cohort = study.cohort and not study.harmonize
     if not out and (
-        predictor != PredictorOptions() or study.use_covariates or scoring or idle_cohort
+        predictor != PredictorOptions()
+        or study.use_covariates
+        or scoring
+        or resamples
+        or idle_cohort
     ):
         raise ValueError(
-            "--cohort, --scoring, --use-covariates and the predictor's options need --out."
+            "--cohort, --scoring, --resamples, --use-covariates and the predictor's options need --out."
         )
     if out:
         check_folder(out, force=force, inputs=[file, more, reading.labels])

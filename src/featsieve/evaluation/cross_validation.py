@@ -167,7 +167,9 @@ class _FoldWork:
     ) -> Iterator[Fitted]:
         """Each gets as many columns as the first selector took, whatever its K counts."""
         lineup = self.lineup
-        sizes: dict[int | None, tuple[int, int]] = {k: (k, k) for k in lineup.sizes}
+        sizes: dict[int | None, tuple[int, int]] = {
+            k: (k, k) for k in lineup.sizes if not lineup.is_thrifty
+        }
         for line, k, own, _ in first:
             if line.method != COMBINED and (line.k in sizes or line == lineup.headline):
                 sizes[line.k] = k, min(len(own.panel_), len(lineup.eligible))

@@ -17,7 +17,7 @@ from featsieve.evaluation.predictions import COVARIATES, Fold
 from featsieve.evaluation.scoreboard import Scoreboard
 from featsieve.evaluation.scorers import named_scorers
 from featsieve.evaluation.setup import Setup
-from featsieve.evaluation.splitting import folds_for
+from featsieve.evaluation.splitting import enough_folds, folds_for
 from featsieve.evaluation.summary import Evaluation
 from featsieve.messages import parameter
 from featsieve.model.panel_model import PanelModel
@@ -171,6 +171,8 @@ def evaluation_of(
     has_covariates = samples.covariates is not None and samples.target.can_be_learnt()
     if lineup.selectors or lineup.baselines or (has_covariates and COVARIATES not in lineup.frozen):
         folds = folds_for(cv, setup)
+        if lineup.is_thrifty and cv is None and samples.times is None and samples.cohorts is None:
+            folds = enough_folds(folds, samples)
         predictions = cross_validate(
             setup, lineup, folds, for_scorers=bool(scorers), n_jobs=n_jobs, verbose=verbose
         )

@@ -9,6 +9,7 @@ import numpy as np
 from featsieve.engine.arrays import HostArray
 from featsieve.evaluation.predictions import ALL, COMBINED, COVARIATES, Line
 from featsieve.evaluation.setup import Setup
+from featsieve.evaluation.splitting import LARGE_STUDY
 from featsieve.messages import parameter
 from featsieve.model.panel_model import PanelModel
 from featsieve.selectors.adapter import FixedPanel
@@ -26,6 +27,7 @@ class Lineup:
     eligible: HostArray  # the columns that baselines may use
     headline: Line  # the first method at its own size
     shipped: Line  # the line whose predictor is the one that a model would have
+    is_thrifty: bool  # a large study, which gives its evidence no more work than it needs
 
     @classmethod
     def of(
@@ -70,11 +72,12 @@ class Lineup:
             )
         is_combined = setup.model.use_covariates and headline.method not in frozen
         shipped = Line(COMBINED, headline.k) if is_combined else headline
+        is_thrifty = chosen is not None and setup.samples.size >= LARGE_STUDY
         names = _baselines(baselines, setup)
         clinical = frozen[headline.method].clinical_model() if headline.method in frozen else None
         if clinical is not None and clinical.finds_covariates(setup.samples.covariates):
             frozen[COVARIATES] = clinical
-        return cls(selectors, frozen, names, sorted(sizes), eligible, headline, shipped)
+        return cls(selectors, frozen, names, sorted(sizes), eligible, headline, shipped, is_thrifty)
 
 
 def _own_size(method: RankingSelector | PanelModel) -> int | None:

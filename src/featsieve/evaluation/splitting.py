@@ -16,6 +16,9 @@ from featsieve.tasks.splits import FOLDS, Split, held_out_splits
 
 REPEATED_BELOW = 150  # rows; the folds of so few depend much on how they are drawn
 MOST_COHORTS = 50
+LARGE_STUDY = 5000  # rows
+# Held out, these fix an accuracy of 90% to about a point, and far better if classes are even.
+ENOUGH_SUBJECTS, ENOUGH_TRIALS = 3000, 1500
 LEAST_KEPT = 0.5  # share of a split's training rows
 
 
@@ -40,6 +43,18 @@ def folds_for(cv: Any, setup: Setup, *, learnt: bool = True) -> list[Fold]:
             for split in held_out_splits(cv, samples.strata(), samples.groups, rng, enough=inf)
         ]
     return [Fold(number, *split) for number, split in enumerate(splits)]
+
+
+def enough_folds(folds: list[Fold], samples: Samples) -> list[Fold]:
+    """As many of these random folds as the precision of a score needs."""
+    for count in range(1, len(folds)):
+        tested = samples.of_rows(np.concatenate([fold.test for fold in folds[:count]]))
+        target = tested.target.of_rows(tested.target.independent_rows(tested.groups))
+        has_every_class = np.isin(samples.strata(), tested.strata()).all()
+        has_subjects = (tested.n_subjects() or tested.size) >= ENOUGH_SUBJECTS
+        if has_subjects and has_every_class and target.effective_size() >= ENOUGH_TRIALS:
+            return folds[:count]
+    return folds
 
 
 def _by_cohort(samples: Samples, *, learnt: bool) -> list[Split]:

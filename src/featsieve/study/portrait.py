@@ -69,24 +69,6 @@ def panel_table(
     return panel.join(setup.data.feature_facts, on="feature")
 
 
-def stability_of(
-    fitted: RankingSelector, training: TrainingSet, resamples: int, **runs: Any
-) -> StabilitySelector | None:
-    if not resamples or not fitted.ranks_every_feature():
-        return None
-    samples, size = training.samples, fitted.n_features_to_select_
-    stability = StabilitySelector(
-        fitted.settled(),
-        size,
-        n_resamples=resamples,
-        decoys=False,
-        random_state=training.seed,
-        **runs,
-    )
-    known = {"covariates": samples.covariates, "sample_weight": samples.sample_weight}
-    return stability.fit(training.table, samples.target.plain(), groups=samples.groups, **known)
-
-
 def _embedding(training: TrainingSet, fold: HeldOut) -> Embedding | None:
     target = training.samples.target
     classes = target.as_classes()

@@ -15,7 +15,7 @@ from featsieve.data.dataset import Dataset
 from featsieve.evaluation.contenders import resized
 from featsieve.evaluation.evaluate import evaluation_of
 from featsieve.evaluation.verdict import Verdict
-from featsieve.messages import counted, listed
+from featsieve.messages import counted, listed, parameter
 from featsieve.model.disclosure import coefficient_table
 from featsieve.model.storage.records import NotSavableError
 from featsieve.model.storage.saved import save
@@ -26,13 +26,13 @@ from featsieve.report.tables import flattened, lists_as_text
 from featsieve.selectors.arguments import Seed
 from featsieve.selectors.stability import StabilitySelector
 from featsieve.study import outputs
-from featsieve.study.defaults import RESAMPLES, check_resamples
 from featsieve.study.notes import tell
 from featsieve.study.outputs import Sources
-from featsieve.study.portrait import Portrait, panel_table, stability_of
+from featsieve.study.portrait import Portrait, panel_table
 from featsieve.study.repeat import code_of_study
 from featsieve.study.results import Results
 from featsieve.study.selection import chosen_panel, ranking, set_up
+from featsieve.study.stability import stability_of
 from featsieve.study.validation import Validation, validate
 from featsieve.tasks.calls import Prevalence
 
@@ -198,7 +198,7 @@ def run_study(
     normalize: Normalize = "auto",
     min_detection: float | Literal["auto"] | None = "auto",
     max_share: float | None = None,
-    resamples: int = RESAMPLES,
+    resamples: int | None = None,
     n_jobs: int | None = -1,
     random_state: Seed = 0,
     verbose: bool = False,
@@ -251,14 +251,16 @@ def run_study(
     kinds : dict, optional
         What columns are, by name or pattern, as for `PanelModel`. `Study.columns` has the guesses.
     folds : int, optional
-        By default 5, or fewer for small classes or few groups.
+        By default 5, or fewer for small classes or few groups. From 5,000 samples up, only as many
+        of the five are run as the score's precision needs, with baselines of the panel's size alone.
     normalize : "auto", "library", "panel", sequence of str, dict or None, default="auto"
         As for `PanelModel`. "auto" normalises each assay whose values behave as counts, and is
         "panel" for single cells.
     min_detection, max_share : float, optional
         Limits on a sieve's genes, as for `ExpressionLimits`. "auto" applies to single cells alone.
-    resamples : int, default=24
-        How many subsamples measure the panel's stability; 0 for none.
+    resamples : int, optional
+        How many subsamples measure the panel's stability; 0 for none. By default 24, or 8 from
+        5,000 samples up.
     n_jobs : int, default=-1
         How many fits to run at once. The result does not depend on it.
     random_state : int, RandomState or Generator, default=0
@@ -279,7 +281,8 @@ def run_study(
     (3, 178)
     """
     settings = locals().copy()
-    check_resamples(resamples)
+    if resamples is not None and (resamples < 0 or resamples == 1):
+        raise ValueError(f"{parameter('resamples')} takes 2 or more, or 0 for none.")
     for name in ("scoring", "resamples", "n_jobs", "verbose"):
         del settings[name]
     setup = set_up(**settings)
