@@ -95,7 +95,7 @@ class ForwardSelection:
         moments, panel = self.moments, self.panel
         spread = np.sqrt(moments.variances(self.regularisation))[panel, None]
         lower = self.factor[: len(panel), panel].T
-        loadings = moments.loadings(self.regularisation)[panel]
+        loadings = moments.loadings()[panel]
         loadings = solve_triangular(lower, loadings / spread, lower=True, check_finite=False)
         rows = (values[:, panel] - moments.centre[panel]).T
         rows = solve_triangular(lower, rows / spread, lower=True, check_finite=False)

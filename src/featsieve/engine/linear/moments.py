@@ -1,7 +1,7 @@
 """The means and covariances from which the linear search works, and the effects that they show."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,7 +11,6 @@ from featsieve.engine.arrays import Array, Backend, HostArray, download, take
 PRIOR_ROWS = 10  # with which a class's variance is drawn towards the pooled one
 MOST_PAIRS = 2500  # of classes; beyond that, each class is told from its nearest only
 LEAST_UNEXPLAINED = 0.05  # of an amount's variance; a panel can fit few rows perfectly
-DENOISING_RIDGE = 0.2  # of the total variance of the weighted columns
 
 
 class Regularisation(NamedTuple):
@@ -20,7 +19,7 @@ class Regularisation(NamedTuple):
     shrinkage: float  # the share of a moderate correlation that is ignored
     ridge: float  # added to each standardised column's variance
     threshold: float  # standard errors by which an effect is moved towards 0
-    denoised: bool = False
+    denoised: bool = False  # whether a reference model's predictions join the target
     pruned: bool = False  # whether backward elimination orders the first picks
 
 
@@ -44,8 +43,12 @@ class Moments(ABC):
     def effects(self, regularisation: Regularisation) -> Effects: ...
 
     @abstractmethod
-    def loadings(self, regularisation: Regularisation) -> HostArray:
+    def loadings(self) -> HostArray:
         """How each column moves with each output, of shape (columns, outputs)."""
+
+    @abstractmethod
+    def moved(self, covariances: HostArray) -> Self:
+        """For a target whose covariances with the columns are greater by these."""
 
     def intercepts(self, whitened_loadings: HostArray) -> HostArray | float:
         return 0
@@ -102,8 +105,11 @@ class ClassMoments(Moments):
         errors = np.sqrt(1 / self.sizes[first] + 1 / self.sizes[second]) / 2
         return Effects(differences, errors, self.shares[first] + self.shares[second])
 
-    def loadings(self, regularisation: Regularisation) -> HostArray:
+    def loadings(self) -> HostArray:
         return self.means
+
+    def moved(self, covariances: HostArray) -> Self:
+        return replace(self, means=self.means + covariances / np.where(self.shares, self.shares, 1))
 
     def intercepts(self, whitened_loadings: HostArray) -> HostArray:
         """Those of linear discriminant analysis, with the classes equally likely."""
@@ -125,6 +131,7 @@ class AmountMoments(Moments):
 
     links: HostArray  # (columns, outputs): covariances, with the widest output as the unit
     errors: HostArray  # (outputs,): of a correlation, in the same unit
+    unit: float
 
     @classmethod
     def of(
@@ -142,31 +149,22 @@ class AmountMoments(Moments):
         unit = spreads.max() or 1
         links = download(centred.T @ backend.upload(amounts * shares[:, None] / unit))
         errors = spreads / unit / np.sqrt(independent_samples(weights, subjects))
-        return cls(download(centre), _mean_products(centred, weights, backend), links, errors)
+        covariance = _mean_products(centred, weights, backend)
+        return cls(download(centre), covariance, links, errors, unit)
 
     def effects(self, regularisation: Regularisation) -> Effects:
-        sizes = self.loadings(regularisation) / np.sqrt(self.variances(regularisation))[:, None]
+        sizes = self.links / np.sqrt(self.variances(regularisation))[:, None]
         return Effects(sizes, self.errors, np.ones(len(self.errors)))
 
-    def loadings(self, regularisation: Regularisation) -> HostArray:
-        if not regularisation.denoised:
-            return self.links
-        return np.column_stack([self._denoised(links) for links in self.links.T])
+    def loadings(self) -> HostArray:
+        return self.links
+
+    def moved(self, covariances: HostArray) -> Self:
+        return replace(self, links=self.links + covariances / self.unit)
 
     def noise_left(self, distances: HostArray) -> HostArray:
         variances = np.square(self.errors / (self.errors.max() or 1))
         return np.sqrt(np.clip(1 - distances / (variances + 1e-12), LEAST_UNEXPLAINED, 1))
-
-    def _denoised(self, links: HostArray) -> HostArray:
-        """The links to the fitted values of a ridge on all columns, each weighted by its own link.
-
-        This is the preconditioning of Paul, Bair, Hastie and Tibshirani (2008).
-        """
-        system = self.covariance * np.outer(links, links)
-        system[np.diag_indices_from(system)] += DENOISING_RIDGE * system.trace() + 1e-12
-        coefficients = links * np.linalg.solve(system, links * links)
-        fitted = self.covariance @ coefficients
-        return fitted * (links @ coefficients / (fitted @ coefficients + 1e-12))
 
 
 class Correlations:

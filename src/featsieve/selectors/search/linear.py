@@ -8,26 +8,29 @@ from typing import Self
 import numpy as np
 
 from featsieve.engine.arrays import HostArray, download
-from featsieve.engine.groups import Groups
+from featsieve.engine.groups import FIXED, Groups
 from featsieve.engine.linear.compromise import Compromise
 from featsieve.engine.linear.forward import ForwardSelection
 from featsieve.engine.linear.moments import AmountMoments, ClassMoments, Moments, Regularisation
+from featsieve.engine.linear.reference import Reference
 from featsieve.selectors.search.aims import Aims
 from featsieve.selectors.search.problem import Problem
 from featsieve.selectors.search.results import HeldOutScores, Ranking
 from featsieve.tasks.scores import RowScores, clear_best
 from featsieve.tasks.splits import Split
 from featsieve.tasks.target import Target
+from featsieve.tasks.unsupervised import Structure
 
-# "strong" suits a small cohort with weak markers, and "none" spectra, whose signal lies in small
-# differences between near copies.
+# "denoised" suits a small cohort with correlated columns, "strong" weak independent markers, and
+# "none" spectra, whose signal lies in small differences between near copies.
 REGULARISATIONS = {
-    "denoised": Regularisation(shrinkage=0.5, ridge=0.1, threshold=0, denoised=True),
+    "denoised": Regularisation(shrinkage=0.2, ridge=0.3, threshold=0, denoised=True),
     "strong": Regularisation(shrinkage=0.8, ridge=0.15, threshold=1),
     "medium": Regularisation(shrinkage=0.3, ridge=0.15, threshold=0),
     "weak": Regularisation(shrinkage=0.05, ridge=0.05, threshold=0, pruned=True),
     "none": Regularisation(shrinkage=0, ridge=0.0005, threshold=0),
 }
+FOR_A_NOISY_TARGET = REGULARISATIONS["strong"]._replace(denoised=True)
 TUNING_SIZES = (2, 4, 8, 16, 32)  # not the size asked for, so that one ranking serves every size
 MOST_STEPS = 300  # of a fold, and by default of the search itself
 
@@ -39,13 +42,17 @@ class Fold:
     order: HostArray  # of all free columns
     groups: Groups  # of the pool
     moments: Moments
+    denoised: Moments
+    is_noisy: bool  # whether the target is
     unseen: HostArray  # the pool's values in the test rows
     aims: Aims
     levels: list[Moments]
     structure: Moments | None
 
     @classmethod
-    def of(cls, problem: Problem, split: Split, order: HostArray) -> Self:
+    def of(
+        cls, problem: Problem, split: Split, order: HostArray, reference: Reference | None
+    ) -> Self:
         train, test = map(problem.sampled, split)
         aims, units = problem.aims, problem.independent_units()[train]
         n_outputs = sum(each.shape[1] for each in [problem.target.as_numbers(), *aims.numbers()])
@@ -61,13 +68,24 @@ class Fold:
         structure = None if aims.structure is None else moments(aims.structure, np.ones(len(train)))
         groups, levels = Groups(problem.groups.of_input[pool]), [*map(moments, aims.levels)]
         unseen = download(values[len(train) :, :]).copy()
-        return cls(order, groups, moments(problem.target), unseen, aims, levels, structure)
+        plain = denoised = moments(problem.target)
+        if reference is not None:
+            numbers, weights = problem.target.as_numbers()[train], problem.sampled_weights[train]
+            changes = (reference.denoised(train, numbers) - numbers) * weights[:, None]
+            centred = download(values[: len(train), :]) - plain.centre
+            denoised = plain.moved(centred.T @ changes / weights.sum())
+        is_noisy = problem.target.denoise
+        return cls(order, groups, plain, denoised, is_noisy, unseen, aims, levels, structure)
 
-    def selection(self, regularisation: Regularisation) -> ForwardSelection:
+    def selection(self, name: str) -> ForwardSelection:
+        regularisation, moments = REGULARISATIONS[name], self.moments
+        if regularisation.denoised:
+            moments = self.denoised
+            regularisation = FOR_A_NOISY_TARGET if self.is_noisy else regularisation
         if not self.aims:
-            return ForwardSelection(self.moments, self.groups, regularisation)
+            return ForwardSelection(moments, self.groups, regularisation)
         return Compromise(
-            self.moments,
+            moments,
             self.groups,
             regularisation,
             levels=self.levels,
@@ -87,15 +105,22 @@ class _Trial:
     order: HostArray  # of the free columns, on all rows
 
     @classmethod
-    def of(cls, shape: str, problem: Problem, splits: list[Split], regularisation: str) -> Self:
+    def of(
+        cls,
+        shape: str,
+        problem: Problem,
+        splits: list[Split],
+        regularisation: str,
+        reference: Reference | None,
+    ) -> Self:
         trains = [train for train, _ in [*splits, _every_row(problem)]]
         *orders, order = problem.marginal_orders(trains)
-        folds = [Fold.of(problem, *each) for each in zip(splits, orders, strict=True)]
+        folds = [Fold.of(problem, *each, reference) for each in zip(splits, orders, strict=True)]
         return cls(shape, regularisation, problem, splits, folds, order)
 
     @cached_property
     def selections(self) -> list[ForwardSelection]:
-        return _selections(self.folds, self.regularisation)
+        return [fold.selection(self.regularisation) for fold in self.folds]
 
     @cached_property
     def scores(self) -> RowScores:
@@ -117,18 +142,26 @@ class LinearSearch:
     def __init__(
         self, problems: dict[str, Problem], splits: list[Split], regularisation: str
     ) -> None:
-        self.splits, denoise = splits, next(iter(problems.values())).target.denoise
-        names = [name for name in REGULARISATIONS if name != "denoised" or denoise]
+        first, reference = next(iter(problems.values())), None
+        is_free = first.groups.of_input != FIXED
+        if regularisation in ("auto", "denoised") and not isinstance(first.target, Structure):
+            reference = Reference.of(first.design, np.flatnonzero(is_free))
+        names = [name for name in REGULARISATIONS if name != "denoised" or reference]
         usual, *others = names if regularisation == "auto" else [regularisation]
-        trial = _best([_Trial.of(shape, each, splits, usual) for shape, each in problems.items()])
+        trial = _best(
+            [_Trial.of(shape, each, splits, usual, reference) for shape, each in problems.items()]
+        )
         trial = _best([trial, *(replace(trial, regularisation=name) for name in others)])
         self.shape, self.regularisation = trial.shape, trial.regularisation
         self.problem, self.folds, self.selections = trial.problem, trial.folds, trial.selections
-        self.order = trial.order
+        self.splits, self.order = splits, trial.order
+        self._reference = reference if self.regularisation == "denoised" else None
+        # It knows nothing of fixed columns, so a predictor that followed it would neglect them.
+        self.reference = self._reference if is_free.all() else None
 
     def ranking(self, max_steps: int) -> Ranking:
-        whole = Fold.of(self.problem, _every_row(self.problem), self.order)
-        selection = whole.selection(REGULARISATIONS[self.regularisation])
+        whole = Fold.of(self.problem, _every_row(self.problem), self.order, self._reference)
+        selection = whole.selection(self.regularisation)
         selection.grow(max_steps)
         others = self.problem.groups.of_input[self.order]
         return Ranking(np.append(selection.ranking(), others), np.array(selection.gains))
@@ -144,9 +177,9 @@ class LinearSearch:
     def scores_by_size(self, problem: Problem, splits: list[Split]) -> HeldOutScores:
         """The folds that tuned the search go on from where they stopped."""
         done = len(self.splits) if problem is self.problem else 0
-        further = _folds(problem, splits[done:])
+        further = _folds(problem, splits[done:], self._reference)
         folds = self.folds[:done] + further
-        selections = self.selections[:done] + _selections(further, self.regularisation)
+        selections = self.selections[:done] + [f.selection(self.regularisation) for f in further]
         most = min(MOST_STEPS, *(len(fold.groups) for fold in folds))
         sizes = np.unique(np.geomspace(1, most, 40).round().astype(int)).tolist()
         return _scores(problem, splits, folds, selections, [0, *sizes])
@@ -161,13 +194,9 @@ def _pool_size(n_rows: int, n_outputs: int) -> int:
     return max(500, min(n_rows // 2, 1000), min(30 * n_outputs, 1500))
 
 
-def _folds(problem: Problem, splits: list[Split]) -> list[Fold]:
+def _folds(problem: Problem, splits: list[Split], reference: Reference | None) -> list[Fold]:
     orders = problem.marginal_orders([train for train, _ in splits]) if splits else []
-    return [Fold.of(problem, split, order) for split, order in zip(splits, orders, strict=True)]
-
-
-def _selections(folds: list[Fold], name: str) -> list[ForwardSelection]:
-    return [fold.selection(REGULARISATIONS[name]) for fold in folds]
+    return [Fold.of(problem, *each, reference) for each in zip(splits, orders, strict=True)]
 
 
 def _scores(
