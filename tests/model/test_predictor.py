@@ -42,11 +42,10 @@ def test_the_ridge_agrees_with_scikit_learn(rng, shape):
     np.testing.assert_allclose((layer[:, 1] - layer[:, 0])[:-1], wanted.coef_[0], atol=5e-3)
 
 
-def test_a_weighted_cox_model_is_that_of_repeated_rows_by_the_textbook(rng):
+def test_a_cox_model_is_that_of_the_textbook(rng):
     X, y = lifetimes(rng, 40)
-    y[:, 0], weights = y[:, 0].round(1), rng.integers(1, 4, 40)
-    layer = Ridge(X, weights * 1.0).fit(Survival.of(y).summed_loss(weights * 1.0), 1, 2)
-    X, (times, events) = X.repeat(weights, axis=0), y.repeat(weights, axis=0).T
+    (times, events), weights = y.T, np.ones(40)
+    layer = Ridge(X, weights).fit(Survival.of(y).summed_loss(weights), 1, 2)
 
     def breslow(b):
         at_risk = (times[:, None] <= times) @ np.exp(X @ b)

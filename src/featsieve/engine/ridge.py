@@ -25,7 +25,9 @@ class Ridge:
         self.axes = rows.T @ (axes / np.sqrt(self.squares)) if wide else axes
         self.scores = np.vstack([self.axes.T @ centred.T, np.ones(len(rows))])  # a row an axis
 
-    def fit(self, loss: SummedLoss, n_outputs: int, penalty: float) -> HostArray:
+    def fit(
+        self, loss: SummedLoss, n_outputs: int, penalty: float, start: HostArray | None = None
+    ) -> HostArray:
         """The coefficients, and the intercepts as a last row, for loss + penalty / 2 * squares."""
         penalties = np.append(np.full(len(self.squares), penalty), 0)[:, None]
         steps = (CURVATURE * np.append(self.squares, self.total)[:, None] + penalties) ** -0.5
@@ -38,7 +40,10 @@ class Ridge:
             slopes = (self.scores @ gradient + pull) * steps
             return value + float(np.vdot(pull, coefficients)) / 2, slopes.ravel()
 
-        found = minimum(objective, np.zeros(len(steps) * n_outputs)).reshape(-1, n_outputs) * steps
+        first = np.zeros((len(steps), n_outputs))
+        if start is not None:
+            first = np.vstack([self.axes.T @ start[:-1], start[-1] + self.mean @ start[:-1]])
+        found = minimum(objective, (first / steps).ravel()).reshape(-1, n_outputs) * steps
         coefficients = self.axes @ found[:-1]
         return np.vstack([coefficients, found[-1] - self.mean @ coefficients])
 

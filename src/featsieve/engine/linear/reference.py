@@ -13,7 +13,7 @@ MOST_COLUMNS = 5000  # a sample of them tells as well which rows are alike
 LEAST_STRUCTURE = 2  # a column's mean sum of squared correlations, where its own is 1
 WIDTH = 4  # of the Gaussian kernel, against a mean squared distance of 2 between rows
 PENALTY = 0.2
-SAY = 1.3  # of the reference, where the target has 1
+MOST_SAY, ROWS_FOR_AN_EQUAL_SAY = 1.4, 50  # of the reference, where the target has 1
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,8 @@ class Reference:
         guesses -= guesses.mean(axis=0)
         guesses *= own.std(axis=0) / (guesses.std(axis=0) + 1e-30)
         correlations = np.mean(own * guesses, axis=0) / (own.var(axis=0) + 1e-30)
-        return mean + (own + SAY * guesses) / (1 + SAY * correlations.clip(0))
+        say = min(MOST_SAY, len(rows) / ROWS_FOR_AN_EQUAL_SAY)
+        return mean + (own + say * guesses) / (1 + say * correlations.clip(0))
 
     def _inverse(self, rows: HostArray) -> HostArray:
         """Of the penalised kernel, with a free intercept."""

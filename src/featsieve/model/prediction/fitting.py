@@ -14,7 +14,7 @@ from featsieve.model.prediction.decision import Decision
 from featsieve.model.prediction.predictor import PanelPredictor
 from featsieve.model.prediction.settings import KINDS, Kind, Settings
 from featsieve.model.prediction.training import MOST_AXES, FoldPanel, Selection, Training
-from featsieve.model.prediction.tuning import Trial, challenged, trial, tune
+from featsieve.model.prediction.tuning import Trial, challenged, tune
 from featsieve.selectors.arguments import check_choice
 from featsieve.selectors.fitting import reselect
 from featsieve.selectors.selector import FoldRanking, RankingSelector
@@ -102,10 +102,12 @@ def _refitted(
     settings = replace(settings, kind=kind or settings.kind, projected=projected)
     is_tall = training.samples.size >= ROWS_A_COLUMN * len(selection.columns)
     if kind or not selection.own_kind or not is_tall:
-        return trial(training, selection, settings)
+        return Trial.of(training, selection, settings)
     folds = selection.folds or fixed_folds(selection.columns, training.samples, training.seed)
     selection = selection._replace(folds=folds)
-    return challenged(training, selection, trial(training, selection, replace(settings, rounds=0)))
+    return challenged(
+        training, selection, Trial.of(training, selection, replace(settings, rounds=0))
+    )
 
 
 def _kind_for_vast(selection: Selection, samples: Samples) -> Kind | None:

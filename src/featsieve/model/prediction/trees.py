@@ -20,7 +20,11 @@ CELLS_FOR_THREADS = 2**20  # on fewer, threads cost more than they save
 PARAMETERS = {
     "learning_rate": 0.06,
     "num_leaves": 15,
-    "feature_fraction": 0.8,
+    "feature_fraction_bynode": 0.5,
+    "lambda_l2": 2,
+    "max_bin": 63,
+    "cat_smooth": 5,
+    "min_data_per_group": 20,
     "bagging_fraction": 0.8,
     "bagging_freq": 1,
     "feature_pre_filter": False,

@@ -30,7 +30,8 @@ REGULARISATIONS = {
     "weak": Regularisation(shrinkage=0.05, ridge=0.05, threshold=0, pruned=True),
     "none": Regularisation(shrinkage=0, ridge=0.0005, threshold=0),
 }
-FOR_A_NOISY_TARGET = REGULARISATIONS["strong"]._replace(denoised=True)
+WHERE_SCARCE = REGULARISATIONS["strong"]._replace(denoised=True)
+SCARCE = 30  # samples for each class, or for each half of a continuous target
 TUNING_SIZES = (2, 4, 8, 16, 32)  # not the size asked for, so that one ranking serves every size
 MOST_STEPS = 300  # of a fold, and by default of the search itself
 
@@ -43,7 +44,7 @@ class Fold:
     groups: Groups  # of the pool
     moments: Moments
     denoised: Moments
-    is_noisy: bool  # whether the target is
+    is_scarce: bool  # whether the evidence is
     unseen: HostArray  # the pool's values in the test rows
     aims: Aims
     levels: list[Moments]
@@ -74,14 +75,14 @@ class Fold:
             changes = (reference.denoised(train, numbers) - numbers) * weights[:, None]
             centred = download(values[: len(train), :]) - plain.centre
             denoised = plain.moved(centred.T @ changes / weights.sum())
-        is_noisy = problem.target.denoise
-        return cls(order, groups, plain, denoised, is_noisy, unseen, aims, levels, structure)
+        is_scarce = _is_scarce(problem)
+        return cls(order, groups, plain, denoised, is_scarce, unseen, aims, levels, structure)
 
     def selection(self, name: str) -> ForwardSelection:
         regularisation, moments = REGULARISATIONS[name], self.moments
         if regularisation.denoised:
             moments = self.denoised
-            regularisation = FOR_A_NOISY_TARGET if self.is_noisy else regularisation
+            regularisation = WHERE_SCARCE if self.is_scarce else regularisation
         if not self.aims:
             return ForwardSelection(moments, self.groups, regularisation)
         return Compromise(
@@ -183,6 +184,12 @@ class LinearSearch:
         most = min(MOST_STEPS, *(len(fold.groups) for fold in folds))
         sizes = np.unique(np.geomspace(1, most, 40).round().astype(int)).tolist()
         return _scores(problem, splits, folds, selections, [0, *sizes])
+
+
+def _is_scarce(problem: Problem) -> bool:
+    target, n_samples = problem.target, len(np.unique(problem.independent_units()))
+    n_classes = 2 if (classes := target.as_classes()) is None else len(classes.labels)
+    return target.denoise or n_samples < SCARCE * n_classes
 
 
 def _every_row(problem: Problem) -> Split:
