@@ -4,13 +4,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from planted import genes, planted, xor
+from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, logit
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.linear_model import Ridge as ReferenceRidge
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 
 from featsieve import Baseline, PanelModel, Sieve, load, save
 from featsieve.engine.ridge import Ridge
+from featsieve.model.prediction import trees
 from featsieve.tasks.classification import Classes
 from featsieve.tasks.regression import Quantities
 from featsieve.tasks.survival import Survival
@@ -80,17 +86,108 @@ def test_the_coefficients_give_the_prediction_by_hand_also_after_a_save(rng, tmp
     np.testing.assert_allclose(by_hand(model, X)[:, 0], model.predict(X))
 
 
-def test_the_network_predicts_only_where_it_is_better_or_asked_for():
-    X, y, _ = xor(600, 8)
-    model = PanelModel(Sieve(2), random_state=0).fit(X[:400], y[:400])
-    assert model.coefficients_ is None
-    assert model.score(X[400:], y[400:]) > 0.9
+def test_the_ridge_stays_unless_another_kind_is_better_or_asked_for():
+    X, y, _ = xor(400, 8)
     assert PanelModel(Sieve(2), "linear", random_state=0).fit(X, y).coefficients_.shape == (2, 1)
     X, y, _ = planted(400, 8, shift=1.5)
     assert PanelModel(Sieve(3), random_state=0).fit(X, y).coefficients_.shape == (3, 4)
-    assert PanelModel(Sieve(3), "network", random_state=0).fit(X, y).coefficients_ is None
-    with pytest.raises(ValueError, match="must be one of 'linear', 'network'"):
+    for kind in ("network", "trees"):
+        model = PanelModel(Sieve(3), kind, random_state=0).fit(X, y)
+        assert (model.predictor_.settings.kind, model.coefficients_) == (kind, None)
+    with pytest.raises(ValueError, match="must be one of 'linear', 'trees', 'network'"):
         PanelModel(Sieve(3), "ridge").fit(X, y)
+
+
+@pytest.mark.parametrize(("other", "term"), [(1, "g0 \N{MULTIPLICATION SIGN} g1"), (0, "g0²")])
+def test_a_small_study_gets_a_formula_with_its_pair_or_its_u_shape(rng, other, term):
+    X = genes(rng.normal(size=(1080, 3)))
+    y = X["g0"] * X.iloc[:, other] + X["g2"] + 0.3 * rng.normal(size=1080)
+    model = PanelModel(Sieve(3, include=["g0", "g1", "g2"]), random_state=0).fit(X[:80], y[:80])
+    assert model.score(X[80:], y[80:]) > 0.85
+    assert model.coefficients_.loc[term].item() == pytest.approx(1, abs=0.3)
+    rules = model.standardisation_[:3]
+    z = ((X - rules["centre"]) / rules["spread"]).clip(-rules["limit"], rules["limit"], axis=1)
+    z[term] = z["g0"] * z.iloc[:, other]
+    by_hand = z[model.coefficients_.index] @ model.coefficients_ + model.intercept_
+    np.testing.assert_allclose(by_hand.iloc[:, 0], model.predict(X))
+
+
+def mixed_table(rng, n_rows):
+    """A step in a number counts only at one level of a category, and a missing value by itself."""
+    X = genes(rng.normal(size=(n_rows, 3))).assign(site=rng.choice(list("abcd"), n_rows))
+    X.loc[rng.random(n_rows) < 0.2, "g1"] = np.nan
+    risk = 4.0 * (abs(X["g0"]) < 0.5) * X["site"].isin(["a", "c"]) + 2 * X["g1"].isna() - 1.5
+    return X, risk.to_numpy()
+
+
+TARGETS = {
+    "classification": lambda risk, rng: rng.random(len(risk)) < expit(risk),
+    "regression": lambda risk, rng: risk + rng.normal(size=len(risk)),
+    "multilabel": lambda risk, rng: rng.random((len(risk), 2)) < expit(np.outer(risk, [1, -1])),
+    "survival": lambda risk, rng: np.column_stack(
+        [rng.exponential(np.exp(-risk)), rng.random(len(risk)) < 0.8]
+    ),
+}
+
+
+@pytest.mark.parametrize("task", TARGETS)
+def test_trees_take_over_where_they_are_better_and_are_saved(rng, tmp_path, task):
+    X, risk = mixed_table(rng, 1500)
+    y, selector = TARGETS[task](risk, rng), Sieve(4, task=task, search="linear")
+    model = PanelModel(selector, random_state=0).fit(X[:1000], y[:1000])
+    assert "trees" in model.predictor_.description
+    outputs = model.predictor_.outputs(model.transform(X[1000:]))
+    assert abs(np.corrcoef(outputs[:, 0], risk[1000:])[0, 1]) > 0.88
+    save(model, tmp_path / "model")
+    np.testing.assert_array_equal(load(tmp_path / "model").predict(X), model.predict(X))
+
+
+def test_trees_do_not_depend_on_the_number_of_threads(rng, monkeypatch):
+    X, risk = mixed_table(rng, 400)
+    y, found = np.digitize(risk + rng.normal(size=400), [-1, 1]), []
+    for threads in (1, 2):
+        monkeypatch.setattr(trees, "_threads", lambda _, threads=threads: threads)
+        model = PanelModel(Sieve(4, search="linear", cv=2), "trees", random_state=0)
+        found.append(model.fit(X, y).predict_proba(X))
+    np.testing.assert_array_equal(*found)
+
+
+@pytest.mark.parametrize(
+    "estimator", ["trees", RandomForestClassifier(20), GaussianNB(), SVC()], ids=str
+)
+def test_any_predictor_is_calibrated_and_takes_a_sensitivity_and_a_prevalence(estimator):
+    X, y = cohort(0, 600, n_columns=8)
+    X_new, y_new = cohort(1, 4000, share=0.1, n_columns=8)
+    model = PanelModel(Sieve(4), estimator, sensitivity=0.9, prevalence=0.1, random_state=0)
+    risks = model.fit(X, y).predict_proba(X_new)[:, 0]
+    assert risks.mean() == pytest.approx(0.1, abs=0.02)
+    slope = LogisticRegression(C=1e4).fit(logit(risks)[:, None], y_new == "case").coef_.item()
+    assert 0.75 < slope < 1.3
+    np.testing.assert_array_equal(model.predict(X_new) == "case", risks > model.threshold_)
+    assert np.mean(model.predict(X_new)[y_new == "case"] == "case") == pytest.approx(0.9, abs=0.05)
+
+
+def test_an_estimator_gets_the_raw_columns_if_it_takes_them(rng):
+    X, risk = mixed_table(rng, 300)
+    selector = Sieve(4, search="linear")
+    model = PanelModel(selector, HistGradientBoostingRegressor(max_iter=20)).fit(X, risk)
+    fitted = model.predictor_.model.estimator
+    assert fitted.feature_names_in_[fitted.is_categorical_].tolist() == ["site"]
+    raw = fitted.predict(X[model.panel_names_].astype({"site": "category"}))
+    assert np.corrcoef(raw, model.predict(X))[0, 1] == pytest.approx(1)
+    for refuses_them in (ReferenceRidge(), make_pipeline(ReferenceRidge())):
+        model = PanelModel(selector, refuses_them).fit(X, risk)
+        assert "standardised" in model.predictor_.description
+
+
+def test_an_estimator_predicts_alike_however_the_table_is_stored(rng):
+    X = 5 + rng.normal(size=(100, 6))
+    dense, stored = (
+        PanelModel(Sieve(2), ReferenceRidge(), random_state=0).fit(table, X[:, 0]).predict(X)
+        for table in (X, sparse.csr_array(X))
+    )
+    np.testing.assert_allclose(stored, dense)
+    np.testing.assert_allclose(dense, X[:, 0], atol=0.05)
 
 
 @pytest.mark.filterwarnings("ignore:This model did not beat chance")
@@ -115,7 +212,7 @@ def test_noise_gives_no_confident_prediction_and_says_so():
             method(X)
 
 
-@pytest.mark.parametrize("estimator", ["linear", "network"])
+@pytest.mark.parametrize("estimator", ["linear", "network", "trees"])
 def test_risks_follow_the_prevalence_and_calls_weigh_the_classes_alike(estimator):
     model = PanelModel(Sieve(4), estimator, random_state=0)
     model.fit(*cohort(0, 1000, share=0.05, shift=1.2, n_columns=20))

@@ -106,7 +106,7 @@ class TrainingSet:
         """That of the folds that calibrated the predictor, if any did."""
         if predictor is None or not predictor.held_out:
             return None
-        target, in_time = self.samples.target, self.samples.times is not None
+        target, in_time = self.samples.target.for_prediction(), self.samples.times is not None
         splits = [(np.delete(np.arange(len(target)), rows), rows) for rows, _ in predictor.held_out]
         sampling = Sampling.of(target, self.samples.subjects(), splits, in_time=in_time)
         metrics = [

@@ -23,10 +23,10 @@ class Shape(NamedTuple):
     limit: float  # standard deviations
 
 
-# "clipped" is the safest: it logs what spans a factor of 50 or more, and an extreme value counts
+# "clipped" is the safest: it logs what spans a factor of five or more, and an extreme value counts
 # about as much as its rank would. The others suit markers that are high in only a few cases.
 SHAPES = {
-    "clipped": Shape(logged_from=1, limit=2.5),
+    "clipped": Shape(logged_from=0.4, limit=2.5),
     "logged": Shape(logged_from=0.4, limit=LIMIT),
     "plain": Shape(logged_from=np.inf, limit=LIMIT),
 }

@@ -25,7 +25,7 @@ class Decision:
     def sets_threshold(self) -> bool:
         return self.sensitivity is not None or self.specificity is not None
 
-    def checked(self, target: Target, *, default_predictor: bool = True) -> Target:
+    def checked(self, target: Target) -> Target:
         """The target with its positive class, if these settings suit it."""
         given = [name for name, value in vars(self).items() if value is not None]
         if not given:

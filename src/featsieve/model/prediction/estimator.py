@@ -6,27 +6,30 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline, make_pipeline
+from scipy import sparse
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from featsieve.data.levels import Levels, decoded, levels_of, recoded
 from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import Table, is_sparse, read
+from featsieve.engine.tables import Table, dense, is_sparse, read
 from featsieve.preprocessing.standardiser import Standardiser
 from featsieve.selectors.fitting import fit_copy
 from featsieve.tasks.class_scores import class_scores
 from featsieve.tasks.survival import Survival
 from featsieve.tasks.target import Target
 
+MOST_DENSE = 1000  # columns
 DOUBT = 0.005  # added to probabilities, since a forest's can be 0
 OUTPUT_GRID = np.sinh(np.linspace(-12, 12, 4001))
 
 
 @dataclass(frozen=True)
 class UserEstimator:
-    estimator: Any  # fitted; behind a standardiser unless it takes raw columns
-    is_raw: bool
+    estimator: Any
+    scaler: Standardiser | None  # None if it takes raw columns
+    is_sparse: bool
     levels: Levels
     names: HostArray | None
     target: Target  # without rows
@@ -37,37 +40,36 @@ class UserEstimator:
     def fit(
         cls, estimator: Any, table: Table, samples: Samples, names: HostArray | None, seed: int
     ) -> Self:
-        samples, target = replace(samples, covariates=None), samples.target
-        model = cls(None, True, levels_of(table), names, target.of_rows(np.arange(0)))
+        samples, target = replace(samples, covariates=None), samples.target.of_rows(np.arange(0))
+        stays_sparse = is_sparse(table) and table.shape[1] > MOST_DENSE
+        model = cls(estimator, None, stays_sparse, levels_of(table), names, target)
+
+        def fitted(model: Self) -> Self:
+            model = replace(model, estimator=fit_copy(samples, estimator, model.given(table), seed))
+            has_no_unit = isinstance(target, Survival)
+            return (
+                replace(model, factor=1 / (model.outputs(table).std() or 1))
+                if has_no_unit
+                else model
+            )
+
         if _prepares_its_inputs(estimator):
             with suppress(TypeError, ValueError):  # it may still refuse categories
-                model = replace(
-                    model, estimator=fit_copy(samples, estimator, model.given(table), seed)
-                )
-        if model.estimator is None:
-            # Step by step, so that the estimator need not ask a pipeline of ours for metadata.
-            scaler = Standardiser().fit(table)
-            fitted = fit_copy(samples, estimator, scaler.transform(table), seed)
-            model = replace(model, estimator=make_pipeline(scaler, fitted), is_raw=False)
-        if isinstance(target, Survival):  # a risk score has no unit
-            return replace(model, factor=1 / (model.outputs(table).std() or 1))
-        return model
-
-    @property
-    def name(self) -> str:
-        return type(self.estimator if self.is_raw else self.estimator[-1]).__name__
+                return fitted(model)
+        return fitted(replace(model, scaler=Standardiser().fit(table)))
 
     def given(self, table: Table) -> Any:
-        """The table in the form that the estimator takes."""
+        """The table in the form that the estimator learnt from, however it is stored."""
         if levels_of(table):
             table = recoded(table, self.levels, np.arange(table.shape[1]))
-        if not self.is_raw:
-            return table
-        if is_sparse(table) or (self.names is None and not self.levels):
-            return read(table)
-        frame = pd.DataFrame(read(table), columns=self.names)
+        values = (sparse.csr_array if self.is_sparse else dense)(read(table))
+        if self.scaler is not None:
+            return self.scaler.transform(values)
+        if self.is_sparse or (self.names is None and not self.levels):
+            return values
+        frame = pd.DataFrame(values, columns=self.names)
         for j, levels in self.levels.items():
-            frame.isetitem(j, decoded(frame.iloc[:, j].to_numpy(), levels))
+            frame.isetitem(j, decoded(values[:, j], levels))
         return frame
 
     def outputs(self, table: Table) -> HostArray:

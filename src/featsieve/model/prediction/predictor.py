@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -23,13 +23,6 @@ from featsieve.tasks.target import Target, Task
 Model: TypeAlias = Predictor | Trees | UserEstimator
 
 
-class HeldOutPredictions(NamedTuple):
-    """Of training rows, by a fold that chose its own panel; in the form of `predict_proba`."""
-
-    rows: HostArray
-    predictions: HostArray
-
-
 class PanelPredictor(BaseEstimator):
     """A calibrated model on a panel's raw values. `Training` fits it."""
 
@@ -39,8 +32,7 @@ class PanelPredictor(BaseEstimator):
     indicators: Indicators | None = None  # if a ridge model or a network reads categories
     settings: Settings | None = None  # older files lack them
     calibration_factor: float | None = None  # of the first output
-    beats_chance: bool | None = None
-    held_out: Sequence[HeldOutPredictions] = ()  # for each inner fold; never saved
+    held_out: Sequence[tuple[HostArray, HostArray]] = ()  # inner folds' rows and predictions
     estimator_decides: bool = False  # a user's estimator makes the calls until a threshold is set
 
     def __init__(self, task: Task = Classes.task, *, random_state: int | None = None) -> None:
@@ -71,7 +63,8 @@ class PanelPredictor(BaseEstimator):
         if isinstance(model, Trees):
             text = f"{model.rounds} rounds of boosted trees (LightGBM) on the raw values"
         elif isinstance(model, UserEstimator):
-            text = f"a {model.name} on the {'raw' if model.is_raw else 'standardised'} values"
+            values = "raw" if model.scaler is None else "standardised"
+            text = f"a {type(model.estimator).__name__} on the {values} values"
         else:
             ridge = f"a ridge-penalised {self.decoder.words.model} regression"
             text = ridge if self.is_linear else "a network with one hidden layer"
@@ -89,12 +82,9 @@ class PanelPredictor(BaseEstimator):
     def outputs(self, X: Matrix) -> HostArray:
         return self.model.outputs(inputs_for(self.indicators, as_table(X)))
 
-    def decoded(self, outputs: HostArray) -> HostArray:
-        predictions = self.decoder.decode(outputs)
-        return predictions[:, self.class_order] if hasattr(self, "classes_") else predictions
-
     def predict_proba(self, X: Matrix) -> HostArray:
-        return self.decoded(self.outputs(X))
+        predictions = self.decoder.decode(self.outputs(X))
+        return predictions[:, self.class_order] if hasattr(self, "classes_") else predictions
 
     def predict(self, X: Matrix) -> HostArray:
         """Classes, labels as 0 and 1, values, or log hazards."""
@@ -138,13 +128,9 @@ class PanelPredictor(BaseEstimator):
         return self.decoder.coefficient_table(np.vstack([weights, biases]), target_names)
 
     def standardisation(self) -> pd.DataFrame:
-        """For each input, how a raw value becomes the standardised one.
-
-        A product of standardised values is taken as it is, and so is the input of other models.
-        """
-        unchanged = {"log_floor": np.nan, "centre": 0.0, "spread": 1.0, "limit": np.inf}
-        if not isinstance(self.model, Predictor):
-            return pd.DataFrame(unchanged | {"gap_value": np.nan}, range(self.n_features_in_))
+        """For each input, how a raw value becomes the standardised one. Products are unchanged."""
+        assert isinstance(self.model, Predictor)
+        unchanged = {"centre": 0.0, "spread": 1.0, "limit": np.inf, "gap_value": 0.0}
         scaling = self.model.scaling
         columns: dict[str, Any] = {
             "log_floor": np.nan if scaling.floor is None else scaling.floor,
@@ -154,7 +140,7 @@ class PanelPredictor(BaseEstimator):
             "gap_value": 0.0 if scaling.fill is None else scaling.fill,
         }
         inputs = range(self.model.network.widths[0])
-        return pd.DataFrame(columns).reindex(inputs).fillna(unchanged | {"gap_value": 0.0})
+        return pd.DataFrame(columns).reindex(inputs).fillna(unchanged)
 
     def __sklearn_tags__(self) -> Tags:
         return tagged_for(task_class(self.task), super().__sklearn_tags__())

@@ -15,12 +15,12 @@ from featsieve.engine.predictor import Predictor
 from featsieve.engine.ridge import SummedLoss
 from featsieve.engine.scaling import LIMIT
 from featsieve.engine.tables import Table, read
-from featsieve.model.prediction.calibration import beats_chance, best_offsets, calibration
+from featsieve.model.prediction.calibration import best_offsets, calibration, cannot_overfit
 from featsieve.model.prediction.decision import Decision
 from featsieve.model.prediction.estimator import UserEstimator
 from featsieve.model.prediction.inputs import Inputs
 from featsieve.model.prediction.linear import ridge_layer, telling_products, without
-from featsieve.model.prediction.predictor import HeldOutPredictions, Model, PanelPredictor
+from featsieve.model.prediction.predictor import Model, PanelPredictor
 from featsieve.model.prediction.settings import Settings
 from featsieve.model.prediction.trees import boost
 from featsieve.selectors.judge import DECAY, train_judge
@@ -118,7 +118,10 @@ class Training:
         mean = np.average(outputs, axis=0, weights=weights)
         factors, offsets = np.ones(len(mean)), mean
         if held_out is not None:
-            factors, offsets = self._calibration(held_out.outputs, self._loss(held_out.rows))
+            evidence = held_out.outputs, self._loss(held_out.rows)
+            if settings.kind == "linear" and cannot_overfit(outputs, self._loss(rows), len(panel)):
+                evidence = outputs - mean, self._loss(rows)  # they are many more
+            factors, offsets = self._calibration(*evidence)
         outputs = factors * (outputs - mean)
         # Trees and the like fit their own rows too well for those to set the intercepts.
         if isinstance(model, Predictor) and (held_out is not None or settings.kind == "network"):
@@ -133,11 +136,8 @@ class Training:
             return decision.applied(predictor, None)
         rows, outputs = held_out.rows, factors * held_out.outputs + offsets
         ends = np.cumsum([len(fold.test) for fold in held_out.folds])[:-1]
-        by_fold = np.split(rows, ends), np.split(predictor.decoded(outputs), ends)
-        predictor.held_out = list(map(HeldOutPredictions, *by_fold))
-        predictor.beats_chance = beats_chance(
-            held_out.outputs, self._loss(rows), self.sampled_weights[rows], self.subjects[rows]
-        )
+        by_fold = np.split(rows, ends), np.split(decoder.decode(outputs), ends)
+        predictor.held_out = list(zip(*by_fold, strict=True))
         return decision.applied(predictor, (outputs, self.target.of_rows(rows)))
 
     def held_out(self, selection: Selection, settings: Settings) -> HeldOut | None:

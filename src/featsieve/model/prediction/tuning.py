@@ -14,7 +14,7 @@ from featsieve.tasks.splits import held_out_splits
 
 PENALTY_STEP = 5
 LEAST_PENALTY = 1e-3  # what spectra need
-OTHER_SHAPE = "logged"
+OTHER_SHAPE = "plain"
 FEWEST_FOR_TREES = 200  # samples; with fewer, held-out rows could not show that they are better
 MOST_SUMS = 3  # each output needs trees of its own, so for many a network is far faster
 ENOUGH_TO_DECIDE = 5000  # held-out rows, to see half a point between two kinds
