@@ -87,8 +87,7 @@ def test_a_protein_that_is_seen_in_one_class_only_is_the_marker(rng):
     assert (model.predictor_.predict(X[:, [7]]) == y).all()
     model = PanelModel(Sieve(2), random_state=0).fit(X, y)
     assert model.predict(X[:1]) == [0]  # one patient, in whom it was not seen
-    with pytest.raises(ValueError, match="no values in 1 of the model's columns"):
-        model.predict(X[y == 0])
+    assert not model.predict(X[y == 0]).any()
 
 
 def test_a_gap_that_follows_the_target_takes_the_side_of_the_values_that_say_the_same(rng):

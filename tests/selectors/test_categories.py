@@ -23,8 +23,8 @@ from featsieve import (
 )
 from featsieve.data.conversion import as_table
 from featsieve.data.levels import levels_of
+from featsieve.data.objects import dataset_of
 from featsieve.study.application import apply_model
-from featsieve.study.datasets import as_dataset
 from featsieve.study.selection import select_panel
 
 
@@ -268,7 +268,7 @@ def test_a_study_of_categories_alone():
 def test_applying_a_model_names_the_unseen_levels(model, caplog):
     X = pd.DataFrame({"plan": ["Basic", "Platinum"], "x1": 0.0})
     with caplog.at_level("INFO", "featsieve"):
-        apply_model(model, as_dataset(X, None))
+        apply_model(model, dataset_of(X))
     assert "'plan' has a level that was rare or absent in training: Platinum" in caplog.text
 
 

@@ -115,17 +115,21 @@ class Training:
         panel, every_row = selection.columns, np.arange(len(self.target))
         model, rows = self._model(selection, settings, every_row), self._sampled(every_row)
         weights, outputs = self.sampled_weights[rows], self._outputs(model, rows, panel)
-        mean = np.average(outputs, axis=0, weights=weights)
+        mean, loss = np.average(outputs, axis=0, weights=weights), self._loss(rows)
         factors, offsets = np.ones(len(mean)), mean
         if held_out is not None:
             evidence = held_out.outputs, self._loss(held_out.rows)
-            if settings.kind == "linear" and cannot_overfit(outputs, self._loss(rows), len(panel)):
-                evidence = outputs - mean, self._loss(rows)  # they are many more
+            is_ample = settings.kind == "linear" and cannot_overfit(outputs, loss, len(panel))
+            # A few short stretches of a drifting series would mislead more than they correct.
+            drifts = self.samples.times is not None and self.target.estimator_type == "regressor"
+            if is_ample or (drifts and settings.kind == "estimator"):
+                evidence = outputs - mean, loss
             factors, offsets = self._calibration(*evidence)
         outputs = factors * (outputs - mean)
-        # Trees and the like fit their own rows too well for those to set the intercepts.
-        if isinstance(model, Predictor) and (held_out is not None or settings.kind == "network"):
-            offsets = best_offsets(outputs, self._loss(rows), weights)
+        # Trees and the like are too sure of their own rows for those to set the odds.
+        is_too_sure = self.target.has_probabilities and not isinstance(model, Predictor)
+        if settings.kind == "network" or (held_out is not None and not is_too_sure):
+            offsets = best_offsets(outputs, loss, weights)
         decoder = self.target.of_rows(rows).as_fitted(outputs + offsets, weights)
         calibrated = model.rescaled(factors, offsets - factors * mean)
         predictor = PanelPredictor.of(calibrated, decoder, settings, len(panel), self.seed)
