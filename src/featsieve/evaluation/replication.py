@@ -26,7 +26,7 @@ from featsieve.tasks.scores import concordant_pairs, format_amount, format_score
 from featsieve.tasks.survival import Survival
 from featsieve.tasks.target import Target
 
-TOLERATED_LOSS = 0.2  # of the discovery's lead over chance
+TOLERATED_LOSS = 0.15  # of the discovery's lead over chance
 LEAST_SHIFT = 0.5  # training standard deviations
 LEAST_CHANGE_OF_SHARE = 0.1
 CLEAR_DIFFERENCE = 3  # standard errors; many features and classes are looked at
