@@ -1,92 +1,66 @@
-"""Check the evidence where the truth is known: intervals, verdicts, automatic K and decoys."""
+"""Check the evidence where the truth is known: intervals, automatic K and decoys."""
 
-import warnings
 from pathlib import Path
 
 import numpy as np
 from joblib import Parallel, delayed
 
-from benchmarks.common import load, markdown, parser_for
-from featsieve import Baseline, PanelModel, Sieve, StabilitySelector, evaluate
+from benchmarks.common import markdown, parser_for
+from featsieve import PanelModel, Sieve, StabilitySelector, evaluate
+from featsieve.tasks.registry import target_of
 
 DRAWS, DECOY_DRAWS, INTERVAL_DRAWS = 20, 12, 100
+FIRST_SEED = 7000  # no constant of the intervals was chosen on these draws
 NEW_ROWS = 2000
 USEFUL = 10
+# The task, the number of rows, and the strength of the markers.
+STUDIES = [
+    ("classification", 60, 0),
+    ("classification", 240, 0),
+    ("classification", 60, 0.7),
+    ("classification", 240, 0.4),
+    ("classification", 80, 1.1),
+    ("regression", 60, 1),
+    ("survival", 60, 0.7),
+]
 
 
-def null_study(folder: Path, name: str, seed: int) -> tuple[float, bool, bool]:
-    rng = np.random.default_rng(seed)
-    if name == "noise":
-        X, y = rng.normal(size=(60, 2000)), np.arange(60) % 2
-    else:
-        X, y = load(folder, name)["X"], rng.permutation(load(folder, name)["y"])
-    result = evaluate(Sieve(10), X, y, ks=[10], baselines=[], n_jobs=1, random_state=seed)
-    score, low, high = result.headline[["score", "low", "high"]]
-    return score, low <= 0.5 <= high, result.beats_chance
-
-
-def chance(folder: Path, run: Parallel) -> str:
-    rows = []
-    counts = {"noise": INTERVAL_DRAWS, "allaml": DRAWS if load(folder, "allaml") else 0}
-    for name in filter(counts.get, counts):
-        draws = np.array(run(delayed(null_study)(folder, name, s) for s in range(counts[name])))
-        found = [f"{count:.0f} of {len(draws)}" for count in draws[:, 1:].sum(axis=0)]
-        rows.append([name, f"{100 * draws[:, 0].mean():.1f}", *found])
-    return markdown("No signal", ["Data", "Score", "Covers chance", "Said to beat it"], rows)
-
-
-def simulated(kind: str, n_rows: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """100 columns, with markers so weak that 60 rows find only some of them."""
+def simulated(task: str, n_rows: int, strength: float, rng: np.random.Generator) -> tuple:
     X = rng.normal(size=(n_rows, 100))
-    if kind == "classification":
+    if task == "classification":
         y = np.arange(n_rows) % 2
-        X[:, :USEFUL] += 0.7 * y[:, None]
+        X[:, :USEFUL] += strength * y[:, None]
         return X, y
-    risks = X[:, :4].sum(axis=1)
-    if kind == "regression":
+    risks = strength * X[:, :4].sum(axis=1)
+    if task == "regression":
         return X, risks + 1.5 * rng.normal(size=n_rows)
-    times, ends = rng.exponential(np.exp(-0.7 * risks)), rng.exponential(3, n_rows)
+    times, ends = rng.exponential(np.exp(-risks)), rng.exponential(3, n_rows)
     return X, np.column_stack([np.minimum(times, ends), times < ends])
 
 
-def intervals(kind: str, seed: int) -> list[float]:
-    """The score and the lead over random features, with their intervals; and the model's score."""
+def intervals(task: str, n_rows: int, strength: float, seed: int) -> list[float]:
+    """The score with its interval, and the final model's score on new samples."""
     rng = np.random.default_rng(seed)
-    (X, y), new = simulated(kind, 60, rng), simulated(kind, NEW_ROWS, rng)
-    selector = Baseline(10, task=kind)
-    settings = {"ks": [10], "baselines": ["random"], "n_jobs": 1, "random_state": seed}
-    result = evaluate(selector, X, y, independent=True, **settings)
-    with warnings.catch_warnings(action="ignore"):  # that a model did not beat chance
-        own = PanelModel(selector, check_scale=False, random_state=seed).fit(X, y).score(*new)
-    lead = result.comparisons.loc[0, ["difference", "low", "high"]]
-    return [*result.headline[["score", "low", "high"]], *lead, own]
+    X, y = simulated(task, n_rows, strength, rng)
+    selector = Sieve(10, search="linear", task=task)
+    settings = {"baselines": [], "independent": True, "n_jobs": 1, "random_state": seed}
+    result = evaluate(selector, X, y, ks=[10], estimator="linear", **settings)
+    model = PanelModel(selector, "linear", check_scale=False, random_state=seed).fit(X, y)
+    new, truth = simulated(task, NEW_ROWS, strength, rng)
+    own = target_of(truth, task, NEW_ROWS).metrics_of(model.predictor_, model.panel_values(new))
+    return [*result.headline[["score", "low", "high"]], own[result.headline["metric"]].score]
 
 
 def coverage(_: Path, run: Parallel) -> str:
-    rows = []
-    for kind in ("classification", "regression", "survival"):
-        draws = np.array(run(delayed(intervals)(kind, seed) for seed in range(INTERVAL_DRAWS)))
-        score, low, high, lead, least, most, own = draws.T
-        covered = [(low, score.mean(), high), (low, own, high), (least, lead.mean(), most)]
-        rows.append([kind, *(np.sum((a <= truth) & (truth <= b)) for a, truth, b in covered)])
-    headings = ["Task", "Covers the mean score", "Covers the model's own", "Covers the mean lead"]
+    rows, seeds = [], range(FIRST_SEED, FIRST_SEED + INTERVAL_DRAWS)
+    for study in STUDIES:
+        score, low, high, own = np.transpose(run(delayed(intervals)(*study, s) for s in seeds))
+        truths = (score.mean(), own) if study[2] else (0.5, 0.5)
+        covered = [np.sum((low <= truth) & (truth <= high)) for truth in truths]
+        width = np.mean(high - low) / (2 * 1.96 * score.std())
+        rows.append([*study[:2], f"{score.mean():.2f}", *covered, f"{width:.1f}"])
+    headings = ["Task", "Samples", "Mean score", "Covers it", "Covers the model's own", "Width"]
     return markdown(f"Of {INTERVAL_DRAWS} intervals", headings, rows)
-
-
-def real(folder: Path, run: Parallel) -> str:
-    rows = []
-    for name, grouped in (("allaml", False), ("mice", False), ("mice", True)):
-        if data := load(folder, name):
-            groups = data["groups"] if grouped else None
-            settings = {"ks": [10], "groups": groups, "independent": True, "random_state": 0}
-            summary = evaluate(
-                Sieve(10), data["X"], data["y"], n_jobs=run.n_jobs, **settings
-            ).summary
-            shown = summary.query("metric == 'balanced_accuracy'")
-            for method, k, *scores in shown[["method", "k", "score", "low", "high"]].to_numpy():
-                cell = "{:.1f} ({:.1f} to {:.1f})".format(*(100 * s for s in scores))
-                rows.append([f"{name}, by mouse" if grouped else name, method, k, cell])
-    return markdown("Real data", ["Data", "Method", "K", "Balanced accuracy"], rows)
 
 
 def automatic_size(seed: int) -> tuple[int, int]:
@@ -127,7 +101,7 @@ def decoys(_: Path, run: Parallel) -> str:
 
 
 def main() -> None:
-    checks = {check.__name__: check for check in (coverage, chance, real, decoys, size)}
+    checks = {check.__name__: check for check in (coverage, decoys, size)}
     options = parser_for(__doc__, list(checks)).parse_args()
     for name in options.sets:
         table = checks[name](options.data, Parallel(options.jobs))

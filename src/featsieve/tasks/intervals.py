@@ -1,7 +1,7 @@
 """How far a held-out score, or the difference between two, can be trusted."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -16,6 +16,9 @@ from featsieve.tasks.target import Target
 
 MOST_BLOCKS = 200  # more subjects than this are left out in blocks
 LEAST_FREEDOM = 4  # of the folds' scatter, where the subjects guard against its being too small
+# From 60% to 90% of the way from chance to perfection, the features found and their weights
+# settle, and learning adds ever less variance. Chosen by simulation, like `inflation`.
+SETTLING, LEAST_INFLATION = (0.6, 0.9), 1.4
 SHARES = ("balanced_accuracy", "accuracy", "roc_auc", "concordance", "f1", "precision", "recall")
 
 
@@ -125,11 +128,17 @@ class Sampling:
         )
 
     def score(self, estimate: Estimate, metric: str, chance: float) -> Score:
-        low, high = self._bounds(estimate)
+        factor = self.inflation_at(estimate.score, chance) if estimate.is_share else self.inflation
+        low, high = replace(self, inflation=factor)._bounds(estimate)
         if metric == "r2" and len(estimate.without_subject):
             low = _allowing_for_extremes(low, estimate.score, self.tested.unseen_variation())
             high = min(high, 1)
         return Score(metric, estimate.score, float(low), float(high), float(chance))
+
+    def inflation_at(self, share: float, chance: float) -> float:
+        way = (share - chance) / (1 - chance) if chance < 1 else 0
+        least = min(LEAST_INFLATION, self.inflation)
+        return float(np.interp(way, SETTLING, [self.inflation, least]))
 
     def _bounds(self, estimate: Estimate) -> tuple[float, float]:
         """For a share, Wilson's, which keeps a perfect score on a dozen from looking certain."""
@@ -180,7 +189,7 @@ class Sampling:
     @property
     def widening(self) -> float:
         """Where the folds are drawn twice, R squared hangs on which features are found."""
-        return max(1, self.inflation - 1) ** 0.5
+        return 2**0.5 if self.inflation >= 3 else 1
 
 
 def _allowing_for_extremes(low: float, score: float, unseen: float) -> float:

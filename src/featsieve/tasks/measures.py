@@ -92,10 +92,10 @@ def inflation(held_out: HostArray) -> float:
     """The factor on the variance of a cross-validated score, from the rows that were held out.
 
     A sample sways the score twice: when it is scored, and when it is learnt from. In noise the two
-    parts are about equal. Dealing the folds again shrinks only the first, which is the one that a
-    jackknife sees.
+    parts are about equal, and where the features found vary the second is the larger. Drawing the
+    folds again shrinks only the first, which is the one that a jackknife sees.
     """
-    return 1 + min(2, len(held_out) / len(np.unique(held_out)))
+    return 2 + min(2, len(held_out) / len(np.unique(held_out))) / 2
 
 
 def wilson(share: float, n_trials: float, tail: float) -> tuple[float, float]:
