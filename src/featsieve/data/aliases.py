@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from featsieve.data.lists import Catalogue
 from featsieve.data.matching import matched, matched_features
-from featsieve.data.names import find, plain
+from featsieve.data.names import plain
 from featsieve.data.spellings import GENE_NAME, NO_NUMBER
 
 # From the name that people know best.
@@ -42,13 +43,8 @@ def second_names(names: Sequence[str], candidates: Iterable[Sequence[str]]) -> l
 
 def named(typed: Iterable[str], names: Sequence[str], aliases: Sequence[str]) -> set[int]:
     """The features that the user means: those with these names, or else these second names."""
-    found = set()
-    for name in typed:
-        if (position := find(name, names)) is not None:
-            found.add(position)
-        elif wanted := plain(name):
-            found |= {j for j, alias in enumerate(aliases) if plain(alias) == wanted}
-    return found
+    catalogue = Catalogue(names, aliases, None)
+    return {position for name in typed for position in catalogue.named(name)}
 
 
 def matched_by_either(

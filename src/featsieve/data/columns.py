@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
+from featsieve.data.files import Source
 from featsieve.engine.arrays import HostArray
 from featsieve.messages import listed, quoted
 
@@ -157,11 +158,7 @@ def file_named(entry: object) -> Path | None:
 
 def rows_in(path: Path) -> pd.DataFrame:
     """The cells of a small text file, without blank lines and those that begin with #."""
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text. Save the list as text or CSV.") from None
-    reader = csv.reader(lines, delimiter=DELIMITERS.get(path.suffix.lower(), "\t"))
+    reader = csv.reader(Source(path).lines, delimiter=DELIMITERS.get(path.suffix.lower(), "\t"))
     rows = [[cell.strip() for cell in row] for row in reader]
     if not (rows := [row for row in rows if any(row) and not row[0].startswith("#")]):
         raise ValueError(f"{path} lists no features.")

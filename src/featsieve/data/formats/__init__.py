@@ -1,4 +1,4 @@
-"""The table of file formats. Each has a module of its own, and one entry here."""
+"""The table of file formats. Each has a function that reads it, and one entry here."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,16 +8,15 @@ from featsieve.data.contents import Contents
 from featsieve.data.files import STANDARD_INPUT, Source
 from featsieve.data.formats import (
     adat,
+    annotated,
     arff,
-    biom,
+    arrays,
     delimited,
     excel,
     gct,
     geo,
     h5ad,
-    matlab,
     mwtab,
-    npz,
     parquet,
     r,
     svmlight,
@@ -49,11 +48,11 @@ FORMATS = (
     Format("Zarr", h5ad.is_zarr, h5ad.read_anndata, ("layer", "on_disk")),
     Format(".h5", ending(".h5", ".hdf5"), tenx.read_h5, ("layer", "on_disk")),
     Format("10x folders", tenx.is_tenx, tenx.read_tenx),
-    Format(".mat", ending(".mat"), matlab.read_matlab, ("layer",)),
-    Format(".npz", ending(".npz"), npz.read_npz, ("layer",)),
+    Format(".mat", ending(".mat"), arrays.read_matlab, ("layer",)),
+    Format(".npz", ending(".npz"), arrays.read_npz, ("layer",)),
     Format("R data", ending(".rds", ".rdata", ".rda"), r.read_r, ("layer",), r.read_samples),
     Format("Parquet", ending(".parquet", ".pq"), parquet.read_parquet),
-    Format("BIOM", ending(".biom"), biom.read_biom),
+    Format("BIOM", ending(".biom"), annotated.read_biom),
     Format("workbooks", excel.is_workbook, excel.read_excel, ("sheet",)),
     Format("GEO series matrices", geo.is_geo, geo.read_geo, read_sheet=geo.read_samples),
     Format("mwTab", mwtab.is_mwtab, mwtab.read_mwtab, read_sheet=mwtab.read_samples),

@@ -1,13 +1,15 @@
-"""A matrix between a table of samples and a table of features, as AnnData and others keep it."""
+"""A matrix between a table of samples and a table of features, as AnnData and BIOM keep it."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
-from featsieve.data import disk
+from featsieve.data import disk, memory
 from featsieve.data.contents import SAMPLE_ID, Contents
+from featsieve.data.files import Source, optional, reading_as
 from featsieve.data.matrices import Matrix
 from featsieve.data.names import distinguished, repeats
+from featsieve.data.request import Request
 from featsieve.data.spellings import texts
 
 # Columns about the features, the likeliest to be known to people first.
@@ -46,3 +48,17 @@ def _aliases(var: pd.DataFrame, names: list[str]) -> Sequence[str]:
         if not all(map(str.startswith, names, cells)):
             return ["" if cell == name else cell for name, cell in zip(names, cells, strict=True)]
     return ()
+
+
+def read_biom(source: Source, request: Request) -> Contents:
+    biom = optional("biom", "biom")
+    with reading_as("BIOM", source.path):
+        table = biom.load_table(str(source.path))
+    obs, var = (
+        pd.DataFrame([*map(dict, table.metadata(axis=axis) or ())] or None, table.ids(axis)).map(
+            lambda cell: "; ".join(cell) if isinstance(cell, list) else cell
+        )
+        for axis in ("sample", "observation")
+    )
+    memory.require(8 * len(obs) * len(var), source.path)
+    return annotated(table.matrix_data.T.toarray(), obs, var)

@@ -1,13 +1,18 @@
-"""Files of named arrays: which is the matrix, which the labels, and which the names."""
+"""Files of named arrays, as NumPy, SciPy and MATLAB write: the matrix, its labels and names."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.io import loadmat, matlab, whosmat
 
+from featsieve.data import memory
 from featsieve.data.contents import Contents
+from featsieve.data.files import Source, reading_as
 from featsieve.data.names import distinguished, locate
 from featsieve.data.request import Request
 from featsieve.data.spellings import as_text
@@ -17,6 +22,39 @@ MATRIX = ("x", "fea", "data")
 LABELS = ("y", "gnd", "labels", "label", "target")
 FEATURE_NAMES = ("feature_names", "features", "genes")
 SAMPLE_IDS = ("sample_ids", "samples", "ids")
+HDF5_VERSION = 2
+BYTES = {"double": 8, "single": 4}  # the rest count as one, since only a sure refusal is wanted
+
+
+def read_npz(source: Source, request: Request) -> Contents:
+    path = source.path
+    with reading_as("a NumPy archive of numbers and strings", path):
+        with ZipFile(path) as archive:
+            memory.require(sum(member.file_size for member in archive.infolist()), path)
+        with np.load(path, allow_pickle=False) as stored:
+            is_sparse = {"format", "shape", "data"} <= set(stored)
+            arrays = {"X": sparse.load_npz(path)} if is_sparse else dict(stored)
+    return contents_of_arrays(arrays, request)
+
+
+def read_matlab(source: Source, request: Request) -> Contents:
+    path = source.path
+    with reading_as("a MATLAB file", path):
+        if matlab.matfile_version(path)[0] == HDF5_VERSION:
+            raise ValueError("it is in format 7.3. Save it again with save(..., '-v7').")
+        dense = [(shape, kind) for _, shape, kind in whosmat(path) if kind != "sparse"]
+        memory.require(sum(math.prod(shape) * BYTES.get(kind, 1) for shape, kind in dense), path)
+        variables = loadmat(path, spmatrix=False)
+    arrays = {name: _unwrapped(value) for name, value in variables.items() if name[:2] != "__"}
+    return contents_of_arrays(arrays, request)
+
+
+def _unwrapped(array: Any) -> Any:
+    """A cell array holds each of its names or numbers in an array of its own."""
+    if array.dtype != object or any(np.size(cell) > 1 for cell in array.flat):
+        return array
+    cells = [np.ravel(cell)[0] if np.size(cell) else "" for cell in array.flat]
+    return np.array(cells, dtype=object)
 
 
 def contents_of_arrays(arrays: Mapping[str, Any], request: Request) -> Contents:

@@ -4,7 +4,6 @@ import csv
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from scipy import sparse
@@ -17,7 +16,7 @@ from featsieve.data.formats.annotated import ASSAY, annotated
 from featsieve.data.matrices import Matrix
 from featsieve.data.names import locate
 from featsieve.data.request import Request
-from featsieve.data.spellings import as_text
+from featsieve.data.spellings import texts
 from featsieve.messages import listed, parameter
 
 BYTES_AN_ENTRY = 28  # as coordinates, and then as CSR
@@ -66,9 +65,9 @@ def read_h5(source: Source, request: Request) -> Contents:
     with reading_as(kind, path), disk.opened(path) as file:
         group = file[chosen]
         keys = ("features/id", "features/name") if "features" in group else ("genes", "gene_names")
-        ids, symbols = (_strings(group[key]) for key in keys)
-        feature_types = _strings(group["features/feature_type"]) if "features" in group else []
-        barcodes = _strings(group["barcodes"])
+        ids, symbols = (texts(group[key][...]) for key in keys)
+        feature_types = texts(group["features/feature_type"][...]) if "features" in group else []
+        barcodes = texts(group["barcodes"][...])
         # Genes by cells, stored by columns, is cells by genes, stored by rows.
         values = disk.stored_matrix(path, group, (len(barcodes), len(ids)), request.on_disk)
     return _contents(values, barcodes, ids, symbols, feature_types)
@@ -83,10 +82,6 @@ def _contents(
     names = [symbol if counts[symbol] == 1 else f"{symbol} ({id_})" for symbol, id_ in pairs]
     var = pd.DataFrame({"gene_ids": ids, ASSAY: types or ""}, names)
     return annotated(values, pd.DataFrame(index=barcodes), var, "barcode")
-
-
-def _strings(stored: Any) -> list[str]:
-    return [as_text(cell) for cell in stored[...].tolist()]
 
 
 def _one(folder: Path, *patterns: str) -> Path:
