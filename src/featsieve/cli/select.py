@@ -70,7 +70,8 @@ def select(
         or idle_cohort
     ):
         raise ValueError(
-            "--cohort, --scoring, --resamples, --use-covariates and the predictor's options need --out."
+            "--cohort, --scoring, --resamples, --use-covariates and the predictor's options need "
+            "--out."
         )
     if out:
         check_folder(out, force=force, inputs=[file, more, reading.labels])

@@ -252,7 +252,7 @@ def run_study(
         What columns are, by name or pattern, as for `PanelModel`. `Study.columns` has the guesses.
     folds : int, optional
         By default 5, or fewer for small classes or few groups. From 5,000 samples up, only as many
-        of the five are run as the score's precision needs, with baselines of the panel's size alone.
+        of the five are run as the score's precision needs, with baselines of one size.
     normalize : "auto", "library", "panel", sequence of str, dict or None, default="auto"
         As for `PanelModel`. "auto" normalises each assay whose values behave as counts, and is
         "panel" for single cells.
