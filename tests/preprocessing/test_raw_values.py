@@ -28,7 +28,7 @@ def censored(rng, n_rows=120):
     return np.where(np.quantile(X, 0.3) > X, np.nan, X), y
 
 
-def test_only_columns_that_span_orders_of_magnitude_are_logged(rng):
+def test_only_columns_with_a_long_right_tail_are_logged(rng):
     draws = [rng.lognormal(0, 2, 500), rng.lognormal(0, 0.3, 500), rng.random(500)]
     draws += [rng.exponential(size=500), rng.standard_cauchy(500), rng.integers(3, size=500)]
     floors = shapes(np.column_stack(draws), np.arange(500) % 2).floor
@@ -109,11 +109,13 @@ def test_a_column_of_gaps_earns_nothing_from_the_covariates():
     assert min(ranks) > 5
 
 
-def test_held_out_rows_find_the_shape_in_which_an_amount_is_linear(rng):
+def test_held_out_rows_find_the_shape_in_which_a_target_is_linear(rng):
     logs = rng.normal(size=(150, 100))
     X, noise = np.exp(0.85 * logs), 0.3 * rng.normal(size=150)
-    assert Sieve(3, random_state=0).fit(X, logs[:, :3].sum(axis=1) + noise).shape_ == "logged"
-    assert Sieve(3, random_state=0).fit(X, X[:, :3].sum(axis=1) + noise).shape_ == "plain"
+    for values, is_plain in ((logs, False), (X, True)):
+        model = PanelModel(Sieve(3), random_state=0).fit(X, values[:, :3].sum(axis=1) + noise)
+        assert (model.selector_.shape_ == "plain") == is_plain
+        assert model.standardisation_["log_floor"].isna().all() == is_plain
 
 
 def test_markers_that_are_high_in_only_some_of_a_few_cases_are_found():

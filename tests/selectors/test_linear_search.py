@@ -3,7 +3,10 @@ import pytest
 from planted import planted, xor
 from scipy.stats import ttest_ind
 
-from featsieve import Sieve
+from featsieve import PanelModel, Sieve
+from featsieve.engine.design import Design
+from featsieve.engine.linear import reference
+from featsieve.engine.scaling import Scaling
 
 
 @pytest.mark.parametrize(("n_rows", "shift"), [(100, 0.7), (1000, 0.25)])
@@ -94,3 +97,43 @@ def test_fewer_steps_give_the_same_panels_up_to_their_number(rng):
     whole, brief = sieve.fit(X, y), sieve.for_panels_up_to(12).fit(X, y)
     assert brief.panel(12).tolist() == whole.panel(12).tolist()
     assert brief.panel(80).tolist() != whole.panel(80).tolist()
+
+
+def programmes(rng, n_rows):
+    """Each of 300 columns is a noisy copy of one of ten factors. Five make up the target."""
+    factors = rng.normal(size=(n_rows, 10))
+    X = factors.repeat(30, axis=1) + rng.normal(size=(n_rows, 300))
+    return X, factors[:, :5].sum(axis=1) + 2 * rng.normal(size=n_rows)
+
+
+def test_the_reference_predicts_each_row_from_the_others(rng):
+    X, y = programmes(rng, 50)
+    fitted = reference.Reference.of(Design.of(X, Scaling.measure(X, rng)), np.arange(300))
+    guesses = []
+    for row in range(50):
+        others = np.delete(np.arange(50), row)
+        system = np.ones((50, 50))
+        system[:49, :49] = fitted.kernel[np.ix_(others, others)] + reference.PENALTY * np.eye(49)
+        system[49, 49] = 0
+        weights = np.linalg.solve(system, np.append(y[others], 0))
+        guesses.append(np.append(fitted.kernel[row, others], 1) @ weights - y[others].mean())
+    mixture = y + np.multiply(guesses, y.std() / np.std(guesses))
+    found = fitted.denoised(np.arange(50), y[:, None])[:, 0]
+    assert np.corrcoef(found, mixture)[0, 1] == pytest.approx(1, abs=1e-6)
+
+
+def test_a_panel_learns_from_the_other_columns_only_if_they_are_correlated(rng):
+    X, y = programmes(rng, 2000)
+
+    def mean_correlation(regularisation):
+        model = PanelModel(Sieve(10, regularisation=regularisation), "linear", random_state=0)
+        fits = (model.fit(X[rows], y[rows]) for rows in np.split(np.arange(800), 8))
+        found = [each.predictor_.predict(X[800:, each.panel_]) for each in fits]
+        return np.corrcoef(y[800:], found)[0, 1:].mean()
+
+    assert mean_correlation("denoised") > mean_correlation("strong") + 0.01
+    assert Sieve(5, random_state=0).fit(X[:100], y[:100]).regularisation_ == "denoised"
+    assert (
+        Sieve(5, random_state=0).fit(rng.normal(size=(100, 300)), y[:100]).regularisation_
+        == "strong"
+    )

@@ -30,6 +30,7 @@ SHAPES = {
     "logged": Shape(logged_from=0.4, limit=LIMIT),
     "plain": Shape(logged_from=np.inf, limit=LIMIT),
 }
+TRIED_SHAPES = ("clipped", "plain")  # on held-out rows
 
 
 def fit_shapes(

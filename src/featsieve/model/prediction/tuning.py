@@ -9,12 +9,12 @@ import numpy as np
 from featsieve.model.prediction.settings import Kind, Settings
 from featsieve.model.prediction.training import FoldPanel, HeldOut, Selection, Training
 from featsieve.model.prediction.trees import Trees, loadings_for
+from featsieve.preprocessing.shapes import TRIED_SHAPES
 from featsieve.tasks.scores import RowScores, clear_best
 from featsieve.tasks.splits import held_out_splits
 
 PENALTY_STEP = 5
 LEAST_PENALTY = 1e-3  # what spectra need
-OTHER_SHAPE = "plain"
 FEWEST_FOR_TREES = 200  # samples; with fewer, held-out rows could not show that they are better
 MOST_SUMS = 3  # each output needs trees of its own, so for many a network is far faster
 ENOUGH_TO_DECIDE = 5000  # held-out rows, to see half a point between two kinds
@@ -94,7 +94,7 @@ def _further_folds(selection: Selection, tried: Trial) -> list[FoldPanel]:
 def _best_ridge(training: Training, selection: Selection, usual: Trial) -> Trial:
     """Lower the penalty while that helps; then likewise in the other shape."""
     tried, best = [usual], usual
-    for shape in (usual.settings.shape, OTHER_SHAPE):
+    for shape in TRIED_SHAPES:
         penalty = best.settings.penalty / (PENALTY_STEP if shape == usual.settings.shape else 1)
         while penalty >= LEAST_PENALTY:
             settings = replace(usual.settings, penalty=penalty, shape=shape, projected=False)

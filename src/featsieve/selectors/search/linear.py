@@ -30,6 +30,7 @@ REGULARISATIONS = {
     "weak": Regularisation(shrinkage=0.05, ridge=0.05, threshold=0, pruned=True),
     "none": Regularisation(shrinkage=0, ridge=0.0005, threshold=0),
 }
+TRIED = ("denoised", "strong", "weak", "none")
 WHERE_SCARCE = REGULARISATIONS["strong"]._replace(denoised=True)
 SCARCE = 30  # samples for each class, or for each half of a continuous target
 TUNING_SIZES = (2, 4, 8, 16, 32)  # not the size asked for, so that one ranking serves every size
@@ -147,8 +148,9 @@ class LinearSearch:
         is_free = first.groups.of_input != FIXED
         if regularisation in ("auto", "denoised") and not isinstance(first.target, Structure):
             reference = Reference.of(first.design, np.flatnonzero(is_free))
-        names = [name for name in REGULARISATIONS if name != "denoised" or reference]
-        usual, *others = names if regularisation == "auto" else [regularisation]
+        usual, *others = (
+            TRIED[reference is None :] if regularisation == "auto" else [regularisation]
+        )
         trial = _best(
             [_Trial.of(shape, each, splits, usual, reference) for shape, each in problems.items()]
         )
