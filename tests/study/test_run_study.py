@@ -120,7 +120,7 @@ def test_a_column_by_name_is_the_same_as_its_values_and_is_no_feature(file, tabl
         run_study(read_dataset(file, target="kind", annotations=["family", "age"]), **named),
         run_study(table.drop(columns=["id", "kind"]), table["kind"], **named),
     ):
-        assert study.model.n_features_in_ == 11
+        assert study.model.n_features_in_ == 10
         pd.testing.assert_frame_equal(study.scores, expected.scores)
 
 
