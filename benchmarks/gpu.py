@@ -20,6 +20,7 @@ from featsieve import (
     SparseMLPClassifier,
     StabilitySelector,
     evaluate,
+    run_study,
 )
 from featsieve.engine.sieve.factors import strongest_pairs
 
@@ -67,6 +68,11 @@ def evaluated(estimator, X, y, device: str) -> np.ndarray:
     return np.concatenate([fold.panel + number * X.shape[1] for number, fold in enumerate(folds)])
 
 
+def studied(estimator, X, y, device: str) -> np.ndarray:
+    selector = clone(estimator).set_params(device=device)
+    return run_study(X, y, selector=selector, task="classification").model.panel_
+
+
 def stable(estimator, X, y, device: str) -> np.ndarray:
     selector = clone(estimator).set_params(device=device)
     return StabilitySelector(selector, random_state=0).fit(X, y).panel()
@@ -94,6 +100,8 @@ def cases() -> Iterator[tuple[str, str, Work]]:
         ("CentroidEncoder", partial(predictions, CentroidEncoder()), "mice allaml isolet"),
         ("evaluate, Sieve", partial(evaluated, sieve), "allaml isolet"),
         ("evaluate, SparseCentroidEncoder", partial(evaluated, encoder), "isolet"),
+        ("run_study, Sieve", partial(studied, sieve), "allaml isolet"),
+        ("run_study, Sieve", partial(studied, Sieve(100)), "atlas"),
         ("StabilitySelector, Sieve", partial(stable, sieve), "allaml"),
     ]:
         for data in sets.split():
