@@ -405,7 +405,6 @@ WITHIN_ESTIMATORS = {
         class_order=positions("outputs", among="outputs").otherwise(UNSET),
         settings=(part(Settings) | None).otherwise(UNSET),
         calibration_factor=Field(float | None, default=UNSET),
-        beats_chance=Field(bool | None, default=UNSET),
     ),
 }
 
