@@ -52,7 +52,8 @@ def _interval(results: "Validation") -> str:
         and results.evaluation.classes is not None
     ):
         return "DeLong's, or Wilson's for a perfect score"
-    return "from a jackknife over subjects" + ", in Wilson's form" * metric.startswith(SHARES)
+    units = "subjects" if results.samples.n_subjects() else "samples"
+    return f"from a jackknife over {units}" + ", in Wilson's form" * metric.startswith(SHARES)
 
 
 def _added_value(results: "Validation") -> Iterator[str]:

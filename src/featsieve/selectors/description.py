@@ -23,6 +23,7 @@ from featsieve.tasks.pairs import has_matched_sets
 from featsieve.tasks.target import CLEAR_EFFECT, Target, unit_columns
 
 OF_STRONGEST = 0.5
+MIRRORED = {"U-shaped": "peaked", "peaked": "U-shaped"}
 
 
 def describe_panel(
@@ -95,6 +96,14 @@ def describe_panel(
         clear = alone[["p"]].to_numpy() < 2 * norm.sf(CLEAR_EFFECT)
         effects = clear * target.effects(values - means_of_sets(values, subjects))
     acts = np.where(effects.any(axis=1), "", [_acts(selector, j, panel, known) for j in panel])
+    if (
+        (classes := target.as_classes()) is not None
+        and len(outputs) == 2
+        and not classes.positive()
+    ):
+        acts = np.array(
+            [MIRRORED.get(text, text) for text in acts]
+        )  # terms follow the second class
     others = np.setdiff1d(selector.panel(largest), panel)
     others = others[indicators.means(scaling.spread)[others] > 0]
     by_input = _correlations(table, scaling, values, indicators.inputs_of(others))

@@ -16,7 +16,6 @@ from featsieve.engine.losses import CrossEntropy, softmax
 from featsieve.messages import listed
 from featsieve.tasks.calls import Calls
 from featsieve.tasks.calls import Prevalence as Prevalence
-from featsieve.tasks.class_scores import class_scores
 from featsieve.tasks.diagnosis import Diagnosis
 from featsieve.tasks.measures import Assessment, Forecasts, Measure
 from featsieve.tasks.scores import ScoreSums, ordered_pairs, recalls
@@ -169,17 +168,14 @@ class Classes(Calls, Target):
         return is_classifier(estimator)
 
     def predictions_of(self, estimator: Any, X: Any) -> HostArray:
-        scores, places = class_scores(estimator, X), self.codes_of(estimator.classes_)
-        # A class that the training rows lacked comes last.
-        full = np.full((len(scores), len(self.labels)), float(scores.min()) - 1)
+        scores, places = estimator.predict_proba(X), self.codes_of(estimator.classes_)
+        full = np.zeros((len(scores), len(self.labels)))  # the training rows may lack a class
         full[:, places[places >= 0]] = scores[:, places >= 0]
         return full
 
     @classmethod
     def prediction_table(cls, estimator: Any, X: Any, target_names: list[str]) -> pd.DataFrame:
         table = pd.DataFrame({"prediction": estimator.predict(X)})
-        if not hasattr(estimator, "predict_proba"):
-            return table
         return table.join(probability_table(estimator.predict_proba(X), estimator.classes_))
 
     def metrics(self, predictions: HostArray) -> dict[str, ScoreSums]:

@@ -90,16 +90,15 @@ class Labels(Target):
         return is_classifier(estimator)
 
     def predictions_of(self, estimator: Any, X: Any) -> HostArray:
-        if hasattr(estimator, "predict_proba"):
-            return _probabilities(estimator, X)
-        return super().predictions_of(estimator, X)
+        probabilities = estimator.predict_proba(X)
+        if isinstance(probabilities, list):  # an array for each label
+            return np.column_stack([label[:, -1] for label in probabilities])
+        return probabilities
 
     @classmethod
     def prediction_table(cls, estimator: Any, X: Any, target_names: list[str]) -> pd.DataFrame:
         table = super().prediction_table(estimator, X, target_names)
-        if not hasattr(estimator, "predict_proba"):
-            return table
-        return table.join(probability_table(_probabilities(estimator, X), target_names))
+        return table.join(probability_table(estimator.predict_proba(X), target_names))
 
     def metrics(self, predictions: HostArray) -> dict[str, ScoreSums]:
         return {"roc_auc": ordered_pairs(self.present, predictions)}
@@ -129,10 +128,3 @@ class Labels(Target):
         labels, rows = np.nonzero(self.present[:, : len(output_names)].T)
         blocks = np.array(output_names, dtype=object)[labels]
         return SampleOrder(rows, blocks, "samples that have each label")
-
-
-def _probabilities(estimator: Any, X: Any) -> HostArray:
-    probabilities = estimator.predict_proba(X)
-    if isinstance(probabilities, list):  # an array for each label
-        return np.column_stack([label[:, -1] for label in probabilities])
-    return probabilities
