@@ -255,7 +255,7 @@ def _in_words(names: list[str]) -> str:
 
 
 def metric_name(metric: str) -> str:
-    return METRIC_NAMES.get(metric, metric)
+    return METRIC_NAMES.get(metric, metric.replace("_", " "))
 
 
 def rival_name(method: str) -> str:

@@ -8,7 +8,6 @@ from scipy import sparse
 from scipy.stats import false_discovery_control
 
 from featsieve.engine.arrays import HostArray, slices
-from featsieve.engine.scaling import SAMPLE_ROWS
 from featsieve.engine.tables import Table, dense, read
 from featsieve.preprocessing.categories import Indicators
 from featsieve.preprocessing.shapes import fit_shapes
@@ -16,7 +15,7 @@ from featsieve.selectors.covariates import encode_covariates
 from featsieve.tasks.splits import stratified_sample
 from featsieve.tasks.target import Target, in_units_of_effect
 
-MOST_CELLS = 2**25  # a larger table is tested on a sample of its rows, if it has thousands
+MOST_CELLS, ENOUGH_ROWS = 2**25, 2000  # a table beyond both is tested on a sample of its rows
 
 
 def each_feature(
@@ -52,7 +51,7 @@ def _tests(
     subjects: HostArray,
     covariates: pd.DataFrame | None,
 ) -> HostArray:
-    rng, most = np.random.default_rng(0), max(SAMPLE_ROWS, MOST_CELLS // table.shape[1])
+    rng, most = np.random.default_rng(0), max(ENOUGH_ROWS, MOST_CELLS // table.shape[1])
     rows = np.flatnonzero(stratified_sample(target.strata(), most, rng))
     given = np.empty((len(target), 0)) if covariates is None else encode_covariates(covariates, rng)
     piece, target = read(table, rows, columns), target.of_rows(rows)
@@ -62,7 +61,7 @@ def _tests(
     members, firsts, sets = _units(target, subjects)
     given, target = in_units_of_effect(_means(members, given[rows])), target.of_rows(firsts)
     piece, found = piece.tocsc() if sparse.issparse(piece) else piece, []
-    for block in slices(len(columns), len(rows)):
+    for block in slices(len(columns), len(rows), 2**20):
         values = _means(members, scaling.of(block).apply(dense(piece[:, block])))
         found.append(target.effects_and_p(in_units_of_effect(values), given, sets))
     return np.hstack(found)

@@ -16,6 +16,7 @@ from featsieve.evaluation.replication import Replication
 from featsieve.evaluation.verdict import Verdict
 from featsieve.messages import counted, parameter
 from featsieve.model.adaptation import adapted
+from featsieve.model.example import Example
 from featsieve.model.panel_model import PanelModel
 from featsieve.model.storage.saved import save
 from featsieve.report.validation_methods import validation_methods
@@ -174,6 +175,7 @@ def validate(
         y=setup.data.y,
         notes=setup.notes,
         sources=Sources.of(setup.data),
+        example=Example.of(model, setup.table, setup.names, setup.samples),
         replication=replication,
         recalibrated=recalibrated,
         recentred=recentre,

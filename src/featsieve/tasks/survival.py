@@ -58,7 +58,7 @@ class Survival(Target):
     figures = ("kaplan-meier",)
     weight_decay = 15
     ridge_penalty = 50
-    denoise = True  # one censored time says little of a patient's risk
+    is_noisy = True  # one censored time says little of a patient's risk
 
     times: HostArray
     events: HostArray  # True where the time ended in the event of interest

@@ -99,7 +99,7 @@ class Target(ABC):
     weight_decay: ClassVar[float] = 5  # of a network that predicts, times the number of rows
     ridge_penalty: ClassVar[float] = 15  # of a linear model, in samples' worth of no effect
     scores_need_calibration: ClassVar[bool] = False  # or do they only compare predictions
-    denoise: ClassVar[bool] = False  # whether the linear search should first smooth `as_numbers`
+    is_noisy: ClassVar[bool] = False  # whether one row says so little that any sample is small
 
     # Encoding
 

@@ -191,7 +191,7 @@ class LinearSearch:
 def _is_scarce(problem: Problem) -> bool:
     target, n_samples = problem.target, len(np.unique(problem.independent_units()))
     n_classes = 2 if (classes := target.as_classes()) is None else len(classes.labels)
-    return target.denoise or n_samples < SCARCE * n_classes
+    return target.is_noisy or n_samples < SCARCE * n_classes
 
 
 def _every_row(problem: Problem) -> Split:
