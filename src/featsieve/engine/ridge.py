@@ -9,6 +9,7 @@ from featsieve.engine.arrays import HostArray
 
 SummedLoss = Callable[[HostArray], tuple[float, HostArray]]  # outputs -> value, gradient
 CURVATURE = 0.25  # of the logistic loss at most; it only sets the length of the first steps
+LEAST_PROGRESS = 5e-5  # of the objective, in one step
 
 
 class Ridge:
@@ -54,5 +55,6 @@ def minimum(
     bounds: Sequence[tuple[float | None, float | None]] | None = None,
 ) -> HostArray:
     """The objective gives a value and a gradient, in units in which 0.001 is negligible."""
-    options = {"gtol": 1e-3, "ftol": 1e-9, "maxiter": 200}
+    # The more parameters, the more of the last gains would only fit noise.
+    options = {"gtol": 1e-3, "ftol": min(1e-9 * len(start) ** 2, LEAST_PROGRESS), "maxiter": 200}
     return minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x

@@ -13,14 +13,19 @@ from featsieve.engine.tables import Table, rows_of
 from featsieve.model.prediction.decision import Decision
 from featsieve.model.prediction.predictor import PanelPredictor
 from featsieve.model.prediction.settings import KINDS, Kind, Settings
-from featsieve.model.prediction.training import MOST_AXES, FoldPanel, Selection, Training
+from featsieve.model.prediction.training import (
+    MOST_AXES,
+    MOST_CELLS,
+    FoldPanel,
+    Selection,
+    Training,
+)
 from featsieve.model.prediction.tuning import Trial, challenged, tune
 from featsieve.selectors.arguments import check_choice
 from featsieve.selectors.fitting import reselect
 from featsieve.selectors.selector import FoldRanking, RankingSelector
 from featsieve.tasks.target import Target
 
-MOST_CELLS = 2**26
 ROWS_A_COLUMN = 10  # in a tall table
 
 

@@ -29,7 +29,8 @@ from featsieve.tasks.scores import RowScores
 from featsieve.tasks.splits import stratified_sample
 from featsieve.tasks.target import Target
 
-MOST_ROWS = 30_000  # for a ridge model and its calibration, which more would hardly change
+# The rows for a ridge model and for calibration, which more would hardly change.
+FEWEST_ROWS, MOST_ROWS, MOST_OUTPUT_CELLS, MOST_CELLS = 3000, 30_000, 300_000, 2**26
 MOST_AXES = 1000  # rows and columns alike; beyond that, a network is much faster than a ridge
 ROWS_A_COLUMN = 4  # a vast panel's network fits fewer rows in fewer steps, and then learns no more
 
@@ -98,9 +99,15 @@ class Training:
 
     @cached_property
     def sampled_weights(self) -> HostArray:
-        """0 outside a sample of MOST_ROWS, and making up for that within."""
-        rng = np.random.default_rng(self.seed)
-        return self.weights * stratified_sample(self.target.strata(), MOST_ROWS, rng)
+        """0 outside a sample of the rows, and making up for that within."""
+        n_outputs, rng = (
+            self.target.supervision().outputs.shape[1],
+            np.random.default_rng(self.seed),
+        )
+        most = min(
+            MOST_ROWS, MOST_OUTPUT_CELLS // n_outputs, MOST_CELLS // len(self.inputs.columns)
+        )
+        return self.weights * stratified_sample(self.target.strata(), max(most, FEWEST_ROWS), rng)
 
     @cached_property
     def inputs(self) -> Inputs:

@@ -14,6 +14,7 @@ from featsieve.tasks.scores import RowScores, clear_best
 from featsieve.tasks.splits import held_out_splits
 
 PENALTY_STEP = 5
+NEGLIGIBLE = 0.1  # standard errors; after such a gain, a still lower penalty is not tried
 LEAST_PENALTY = 1e-3  # what spectra need
 FEWEST_FOR_TREES = 200  # samples; with fewer, held-out rows could not show that they are better
 MOST_SUMS = 3  # each output needs trees of its own, so for many a network is far faster
@@ -49,7 +50,8 @@ def tune(training: Training, selection: Selection, kind: Kind | None) -> Trial:
     if best.held_out is None or usual.kind != "linear":
         return best
     train, _, panel = best.held_out.folds[0]
-    if kind is None and training.products(best.held_out.models[0], panel, train) is not None:
+    may_curve = kind is None and _has_few_outputs(training)
+    if may_curve and training.products(best.held_out.models[0], panel, train) is not None:
         curved = Trial.of(training, selection, replace(usual, products=True, projected=False))
         best = _clear_best([best, curved])
     best = _best_ridge(training, selection, best)
@@ -61,13 +63,16 @@ def challenged(training: Training, selection: Selection, holder: Trial) -> Trial
     n_samples = len(training.target.independent_rows(training.subjects))
     if holder.held_out is None or (n_samples < FEWEST_FOR_TREES and not selection.nonlinear):
         return holder
-    kinds: list[Kind] = ["trees"] if len(loadings_for(training.target)) <= MOST_SUMS else []
+    kinds: list[Kind] = ["trees"] if _has_few_outputs(training) else []
     if selection.nonlinear or not kinds:
         kinds.append("network")
     plain = replace(holder.settings, products=False, projected=False, rounds=0)
     others = [replace(plain, kind=kind) for kind in kinds if kind != plain.kind]
     trials = [holder, *(Trial.of(training, selection, settings) for settings in others)]
-    best, rival = _clear_best(trials), max(trials[1:], key=_mean, default=holder)
+    best, rival = (
+        _clear_best(trials),
+        max(trials[1:], key=lambda trial: trial.scores.mean_and_error(), default=holder),
+    )
     if best is not holder or rival is holder or not (folds := _further_folds(selection, holder)):
         return best
     gain, error = rival.scores.gain_over(holder.scores)
@@ -77,6 +82,10 @@ def challenged(training: Training, selection: Selection, holder: Trial) -> Trial
         Trial.of(training, selection._replace(folds=folds), t.settings) for t in (holder, rival)
     ]
     return holder if _clear_best(again) is again[0] else rival
+
+
+def _has_few_outputs(training: Training) -> bool:
+    return len(loadings_for(training.target)) <= MOST_SUMS
 
 
 def _further_folds(selection: Selection, tried: Trial) -> list[FoldPanel]:
@@ -99,14 +108,11 @@ def _best_ridge(training: Training, selection: Selection, usual: Trial) -> Trial
         while penalty >= LEAST_PENALTY:
             settings = replace(usual.settings, penalty=penalty, shape=shape, projected=False)
             tried.append(Trial.of(training, selection, settings))
-            if _mean(tried[-1]) <= _mean(best):
+            (old, error), (new, _) = (each.scores.mean_and_error() for each in (best, tried[-1]))
+            if new <= old + NEGLIGIBLE * error:
                 break
             best, penalty = tried[-1], penalty / PENALTY_STEP
     return _clear_best(tried)
-
-
-def _mean(trial: Trial) -> float:
-    return trial.scores.mean_and_error()[0]
 
 
 def _clear_best(trials: list[Trial]) -> Trial:
