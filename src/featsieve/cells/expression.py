@@ -63,7 +63,7 @@ class Expression:
 
 def _about_type(own: Profiles, code: int, classes: Classes, genes: HostArray) -> dict[str, Any]:
     order = np.lexsort((-own.effects()[code], -np.nan_to_num(own.fold_over_next())))
-    others = np.delete(np.arange(len(classes.labels)), code)
+    others = [other for other in range(len(classes.labels)) if other != code]
     nearest = min(others, key=lambda other: np.square(own.effects_between(code, other)).sum())
     effects = own.effects_between(code, nearest, *ABOVE_THE_NEXT)
     telling = np.argsort(-abs(effects))[:MOST_SEPARATING]
