@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from simulated_cells import GENES, counts_and_types
+from sklearn.feature_selection import f_classif
 
-from featsieve import ExpressionLimits, PanelModel, Sieve, load, save
+from featsieve import Baseline, ExpressionLimits, PanelModel, Sieve, load, save
 from featsieve.cells.expression import Expression
 from featsieve.cells.neighbours import neighbours_kept
 from featsieve.checks.cells import behave_as_cells
@@ -266,3 +267,13 @@ def test_a_marker_has_twice_the_counts_of_the_next_type_and_the_most_specific_co
     assert (without["nearest_type"], without["lower_than_nearest"]) == ("C", ["z"])
     signed = Profiles.of(table - table.mean(axis=0), kind)  # a ratio of such values means nothing
     assert signed.marked()[0] == 0
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_the_baselines_agree_with_scikit_learn_in_any_units(form):
+    values = LOGS.assign(constant=0.7).to_numpy()
+    anova = Baseline(3).fit(form(values), TYPES)
+    np.testing.assert_allclose(anova.scores_, [*f_classif(LOGS, TYPES)[0], 0], rtol=1e-3, atol=1e-3)
+    lasso, units = Baseline(12, method="lasso"), np.geomspace(1e-3, 1e3, 61)
+    plain = lasso.fit(values, TYPES).panel().tolist()
+    assert lasso.fit(form(values * units), TYPES).panel().tolist() == plain

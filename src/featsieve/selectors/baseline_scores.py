@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.feature_selection import RFE, f_classif, f_regression
+from sklearn.feature_selection import RFE, f_regression
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
@@ -14,21 +14,24 @@ from sklearn.preprocessing import StandardScaler
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Piece, stored_values
 from featsieve.selectors.lasso import order_of_entry
+from featsieve.selectors.profiles import Profiles
 from featsieve.tasks.target import Target
 
 
 def baseline_scores(method: str, X: Piece, target: Target, size: int, seed: int) -> HostArray:
     """A score for each column of X. Higher is better, and the best `size` matter most."""
+    dtype = np.float32 if sparse.issparse(X) else float  # a copy of many cells is slow
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "(?s)Features .* are constant")
-        return np.nan_to_num(SCORERS[method](gaps_filled(X), target, size, seed))
+        return np.nan_to_num(SCORERS[method](gaps_filled(X, dtype), target, size, seed))
 
 
-def gaps_filled(X: Piece) -> Piece:
+def gaps_filled(X: Piece, dtype: type = float) -> Piece:
     if np.isnan(stored_values(X)).any():
         X = SimpleImputer(keep_empty_features=True).fit_transform(X)
-    return X.astype(float)
+        X = sparse.csr_array(X) if sparse.issparse(X) else X
+    return X.astype(dtype, copy=False)
 
 
 def _scaled(X: Piece) -> Piece:
@@ -37,7 +40,7 @@ def _scaled(X: Piece) -> Piece:
 
 def _anova(X: Piece, target: Target, size: int, seed: int) -> HostArray:
     if (classes := target.as_classes()) is not None:
-        return f_classif(_scaled(X), classes.codes)[0]
+        return Profiles.of(X if sparse.issparse(X) else _scaled(X), classes.codes).f_statistics()
     scaled = _scaled(X)
     return np.sum([f_regression(scaled, y)[0] for y in target.as_numbers().T], axis=0)
 
@@ -46,7 +49,7 @@ def _lasso(X: Piece, target: Target, size: int, seed: int) -> HostArray:
     numbers = target.as_numbers()
     if target.as_classes() is not None:  # so that a rare class counts as much as a common one
         numbers = _scaled(numbers[:, -1:] if numbers.shape[1] == 2 else numbers)
-    return order_of_entry(_scaled(X), numbers - numbers.mean(axis=0), size)
+    return order_of_entry(X, numbers - numbers.mean(axis=0), size)
 
 
 def _rfe(X: Piece, target: Target, size: int, seed: int) -> HostArray:

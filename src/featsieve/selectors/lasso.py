@@ -2,6 +2,7 @@
 
 import numpy as np
 from sklearn.linear_model import lasso_path
+from sklearn.preprocessing import StandardScaler
 
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Piece, dense
@@ -15,11 +16,17 @@ LEAST_LEFT = 0.001  # share of the target's variation
 def order_of_entry(X: Piece, y: HostArray, size: int) -> HostArray:
     """A score that is higher the earlier a column enters, until `size` of them have.
 
-    The columns of X have a spread of 1, and those of y a mean of 0. Several columns of y share
-    their features, as in the multi-task lasso. Columns that never enter follow in the order of
-    their correlations with y, with scores below 1.
+    The columns of X count as standardised, and those of y have a mean of 0. Several columns of y
+    share their features, as in the multi-task lasso. Columns that never enter follow in the order
+    of their correlations with y, with scores below 1.
     """
-    marginal = np.linalg.norm(X.T @ y, axis=1)
+    scaler = StandardScaler(with_mean=False).fit(X)
+
+    def pulls_on(left: HostArray) -> HostArray:
+        products = X.T @ left.astype(X.dtype) * (scaler.var_ > 0)[:, None]
+        return np.linalg.norm(products, axis=1) / scaler.scale_
+
+    marginal = pulls_on(y)
     scores, penalty = marginal / (2 * marginal.max() or 1), marginal.max() / len(y)
     weights, pulls = np.zeros((X.shape[1], y.shape[1])), marginal
     for step in range(STEPS if penalty else 0):
@@ -27,7 +34,7 @@ def order_of_entry(X: Piece, y: HostArray, size: int) -> HostArray:
         active = weights.any(axis=1)
         count = min(len(pulls), int(active.sum()) + CANDIDATES)
         working = np.argpartition(-np.where(active, np.inf, pulls), count - 1)[:count]
-        inputs = dense(X[:, working])
+        inputs = dense(X[:, working]) / scaler.scale_[working].astype(float)
         inputs = inputs - inputs.mean(axis=0)
         weights[working] = _solved(inputs, y, penalty, weights[working])
         sizes = np.linalg.norm(weights, axis=1)
@@ -36,7 +43,7 @@ def order_of_entry(X: Piece, y: HostArray, size: int) -> HostArray:
         left = y - inputs @ weights[working]
         if np.count_nonzero(scores >= 1) >= size or np.sum(left**2) < LEAST_LEFT * np.sum(y**2):
             break
-        pulls = np.linalg.norm(X.T @ left, axis=1)
+        pulls = pulls_on(left)
     return scores
 
 

@@ -79,6 +79,14 @@ class Profiles:
         clear &= self.effects_between(top, second, *ABOVE_THE_NEXT) > 0
         return np.where(clear & ~(self.fold_over_next() < LEAST_FOLD), top, NO_CLASS)
 
+    def f_statistics(self) -> HostArray:
+        """Of the analysis of variance."""
+        n_rows, n_classes = self.sizes.sum(axis=0), len(self.sizes)
+        overall = np.average(self.means, axis=0, weights=self.sizes)
+        between = (self.sizes * (self.means - overall) ** 2).sum(axis=0) / (n_classes - 1)
+        within = (self.sizes * self.variances).sum(axis=0) / (n_rows - n_classes)
+        return between / (within + 1e-12 * (within + overall**2))  # a constant gets 0
+
     def effects(self) -> HostArray:
         """How far each class lies above the median class, in its own and the usual spread."""
         variances = (self.variances + np.median(self.variances, axis=0)) / 2
