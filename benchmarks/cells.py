@@ -23,7 +23,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from benchmarks.common import load, markdown, parser_for
 from benchmarks.results import Results
 from featsieve import select_markers
-from featsieve.cells.neighbours import neighbours_kept
+from featsieve.cells.trial import neighbours_kept
 
 SIZE = 100
 OURS = {"featsieve": {}} | {f"featsieve, variation={w}": {"variation": w} for w in (0.5, 0.75)}

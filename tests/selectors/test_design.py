@@ -9,7 +9,7 @@ from sklearn.feature_selection import f_classif
 
 from featsieve import Baseline, ExpressionLimits, PanelModel, Sieve, load, save
 from featsieve.cells.expression import Expression
-from featsieve.cells.neighbours import neighbours_kept
+from featsieve.cells.trial import neighbours_kept
 from featsieve.checks.cells import behave_as_cells
 from featsieve.selectors.profiles import NO_CLASS, Profiles
 from featsieve.tasks.classification import Classes

@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from sklearn.decomposition import PCA
 from sklearn.metrics import confusion_matrix, f1_score
+from sklearn.neighbors import NearestNeighbors
 
-from featsieve.cells.neighbours import neighbours_kept
 from featsieve.data.probes import spread
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import SomeRows, Table, dense, read, stored_blocks
@@ -20,6 +21,7 @@ AS_MEASURED, EQUAL_DEPTH = "as measured", "equal depth in every type"
 THINNED = {"half the counts": 0.5, "a fifth of the counts": 0.2}
 MOST_CELLS, MOST_GENES = 1000, 2000  # of a fold, for its neighbourhoods
 MOST_FOLDS = 2  # likewise
+COMPONENTS, NEIGHBOURS = 50, (5, 10, 15, 20, 25, 30)
 MOST_THINNED = 20_000
 MOST_CONFUSIONS = 3
 
@@ -99,6 +101,24 @@ class Trial:
                 called = model.predictor_.predict(steps.of_panel(thinned, order))
                 calls[name][at] = self.classes.codes_of(called)
         return {name: _scores(truth, each, stands_for[taken]) for name, each in calls.items()}
+
+
+def neighbours_kept(full: HostArray, panel: HostArray) -> float:
+    """The share of a cell's nearest neighbours among all genes that the panel finds too.
+
+    As in spapros, they are found on 50 principal components, and several numbers are averaged.
+    """
+    if len(full) <= 2 * max(NEIGHBOURS):
+        return np.nan
+    same = _neighbours(full)[:, :, None] == _neighbours(panel)[:, None, :]
+    return float(np.mean([same[:, :k, :k].sum() / (k * len(same)) for k in NEIGHBOURS]))
+
+
+def _neighbours(values: HostArray) -> HostArray:
+    if min(values.shape) > COMPONENTS:
+        values = PCA(COMPONENTS, random_state=0).fit_transform(values)
+    search = NearestNeighbors(n_neighbors=max(NEIGHBOURS)).fit(values)
+    return search.kneighbors(return_distance=False)
 
 
 def balanced_accuracy(truth: HostArray, calls: HostArray) -> float:

@@ -1,14 +1,17 @@
 """Which genes a targeted assay could measure."""
 
+from dataclasses import replace
 from numbers import Real
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Table
 from featsieve.messages import parameter
+from featsieve.selectors.constraints import Constraints
 from featsieve.selectors.profiles import MOST_ROWS, NO_CLASS, Profiles
 from featsieve.tasks.target import Target
 
@@ -64,6 +67,21 @@ class ExpressionLimits(BaseEstimator):
         marked = profiles.marked()
         served = np.append(marked[best >= USUAL_DETECTION], NO_CLASS)
         return np.where(np.isin(marked, served), USUAL_DETECTION / best, 0)
+
+
+def within_limits(
+    limits: ExpressionLimits | None, table: Table, target: Target, constraints: Constraints
+) -> tuple[Constraints, HostArray]:
+    """The constraints for the search, and the free groups that it is not to consider."""
+    if limits is None:
+        return constraints, np.arange(0)
+    if not isinstance(limits, ExpressionLimits):
+        raise ValueError(f"{parameter('limits')} takes an ExpressionLimits; got {limits!r}.")
+    groups = pd.unique(constraints.groups[limits.outside(table, target)])
+    groups = groups[~np.isin(groups, np.append(constraints.included, constraints.excluded))]
+    if len(groups) == constraints.n_eligible:
+        raise ValueError(f"No feature is within {limits}. Loosen the limits.")
+    return replace(constraints, excluded=np.union1d(constraints.excluded, groups)), groups
 
 
 def _checked_share(name: str, value: object) -> float:
