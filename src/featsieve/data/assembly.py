@@ -39,21 +39,20 @@ def assemble(contents: Contents, request: Request) -> Dataset:
         raise ValueError(f"No row has a label in {listed(map(quoted, targets.columns))}.")
     contents = _setting_aside(contents, unlabelled, "a label")
     targets = _narrowed(targets[~unlabelled])
-    n_missing = features.count_missing(contents)
+    first_note = summary(contents.values.shape, features.count_missing(contents), targets)
     left_out = [f"Left out, as {why}: {listed(found)}." for why, found in contents.left_out.items()]
     ids = contents.sample_ids
+    annotations = {
+        name: annotation(_descriptor(contents, name), contents.id_column, request.missing)
+        for name in request.annotations
+    }
     return Dataset(
         X=features.as_table(contents),
         feature_names=np.array(contents.feature_names, dtype=object),
         sample_ids=np.array(ids, dtype=object),
         y=targets if targets.shape[1] > 1 else next((y for _, y in targets.items()), None),
-        annotations=_annotations(contents, request),
-        notes=[
-            summary(contents.values.shape, n_missing, targets),
-            *contents.notes,
-            *left_out,
-            *target_notes,
-        ],
+        annotations=_narrowed(pd.DataFrame(annotations, contents.descriptors.index)),
+        notes=[first_note, *contents.notes, *left_out, *target_notes],
         left_out=contents.left_out,
         descriptors=contents.descriptors,
         id_column=contents.id_column,
@@ -92,7 +91,7 @@ def _meeting(contents: Contents, condition: Condition) -> Contents:
     if not met.any():
         raise ValueError(f"No sample is left by {parameter('where', str(condition))}.")
     note = f"Kept the {met.sum():,} of {counted(len(met), 'sample')} where {condition}."
-    return replace(contents.with_samples(np.flatnonzero(met)), notes=[*contents.notes, note])
+    return contents.with_samples(np.flatnonzero(met)).noting(note)
 
 
 def _setting_aside(contents: Contents, aside: np.ndarray, lacking: str) -> Contents:
@@ -101,7 +100,7 @@ def _setting_aside(contents: Contents, aside: np.ndarray, lacking: str) -> Conte
     rows = np.flatnonzero(aside)
     places = listed([*map(contents.name_of, rows[:8]), *rows[8:]])
     note = f"Set aside {counted(len(rows), 'sample')} without {lacking}: {places}."
-    return replace(contents.with_samples(np.flatnonzero(~aside)), notes=[*contents.notes, note])
+    return contents.with_samples(np.flatnonzero(~aside)).noting(note)
 
 
 def _targets(contents: Contents, request: Request) -> tuple[pd.DataFrame, list[str]]:
@@ -149,14 +148,6 @@ def annotation(cells: pd.Series, id_column: str | None, missing: Sequence[str]) 
     """The sample ids keep their spelling, since a pattern may be matched against them."""
     tidy = labels.tidied(cells, NO_LABEL | set(missing))
     return cells if cells.name == id_column and texts(tidy) != texts(cells) else tidy
-
-
-def _annotations(contents: Contents, request: Request) -> pd.DataFrame:
-    columns = {
-        name: annotation(_descriptor(contents, name), contents.id_column, request.missing)
-        for name in request.annotations
-    }
-    return _narrowed(pd.DataFrame(columns, index=contents.descriptors.index))
 
 
 def _narrowed(table: pd.DataFrame) -> pd.DataFrame:

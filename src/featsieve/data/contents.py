@@ -1,6 +1,6 @@
 """What the reader of each format hands over."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -46,6 +46,15 @@ class Contents:
         if self.id_column is None:
             return [str(self._position(row) + 1) for row in range(self.values.shape[0])]
         return self.descriptors[self.id_column].tolist()
+
+    def noting(self, *notes: str) -> Self:
+        return replace(self, notes=[*self.notes, *notes])
+
+    def leaving_out(self, names_and_reasons: Iterable[tuple[str, str]]) -> Self:
+        left_out = {reason: list(names) for reason, names in self.left_out.items()}
+        for name, reason in names_and_reasons:
+            left_out.setdefault(reason, []).append(name)
+        return replace(self, left_out=left_out)
 
     def with_features(self, columns: np.ndarray) -> Self:
         def chosen(facts: Sequence[Any]) -> list[Any]:

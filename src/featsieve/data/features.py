@@ -12,6 +12,7 @@ from featsieve.data import matrices
 from featsieve.data.aliases import after_renaming, matched_by_either
 from featsieve.data.contents import Contents
 from featsieve.data.disk import DiskMatrix
+from featsieve.data.levels import decoded
 from featsieve.data.lists import Catalogue
 from featsieve.data.matching import renamed
 from featsieve.data.names import plain, unknown
@@ -40,11 +41,10 @@ def as_expected(contents: Contents, request: Request) -> Contents:
         contents = _with_absent(contents, absent, 0 if is_zero else np.nan)
     names, notes = renamed(contents.feature_names, wanted, columns)
     aliases = after_renaming(contents.feature_names, names, contents.aliases)
-    notes = [*contents.notes, *notes]
-    contents = replace(contents, feature_names=names, aliases=aliases, notes=notes)
-    return (
-        contents if request.only is None else replace(contents.with_features(columns), left_out={})
-    )
+    contents = replace(contents, feature_names=names, aliases=aliases).noting(*notes)
+    if request.only is None:
+        return contents
+    return replace(contents.with_features(columns), left_out={})
 
 
 def _lacking(absent: list[str], n_wanted: int, *, could_be_zero: bool) -> ValueError:
@@ -57,7 +57,8 @@ def _lacking(absent: list[str], n_wanted: int, *, could_be_zero: bool) -> ValueE
     if could_be_zero:
         message += (
             " If a feature is left out of a file because it was not detected, as taxa are, say "
-            f"{parameter('absent_as_zero', True)}."
+            f"{parameter('absent_as_zero', True)}. If its assay failed, apply takes it as missing "
+            f"with {parameter('without', absent[0])}."
         )
     return ValueError(message)
 
@@ -97,11 +98,10 @@ def without_excluded(contents: Contents, request: Request) -> Contents:
             if not _nowhere(name.split(","), contents, known):
                 raise unknown(name, known)
         note = catalogue.absence(parameter("exclude"), absent)
-        contents = replace(contents, notes=[*contents.notes, note])
+        contents = contents.noting(note)
     dropped, names = np.setdiff1d(found.columns, spared), contents.feature_names
-    excluded = [*contents.left_out.get(EXCLUDED, []), *(names[j] for j in dropped.tolist())]
     kept = contents.with_features(np.delete(np.arange(len(names)), dropped))
-    return replace(kept, left_out=contents.left_out | ({EXCLUDED: excluded} if excluded else {}))
+    return kept.leaving_out((names[j], EXCLUDED) for j in dropped.tolist())
 
 
 def check_names(contents: Contents, request: Request) -> None:
@@ -158,12 +158,9 @@ def as_table(contents: Contents) -> Any:
     if not isinstance(contents.values, np.ndarray):
         return contents.values
     table = pd.DataFrame(
-        contents.values, columns=np.array(contents.feature_names, object), copy=False
+        contents.values, None, np.array(contents.feature_names, object), copy=False
     )
     for j, levels in enumerate(contents.levels):
         if levels:
-            codes = np.nan_to_num(contents.values[:, j], nan=-1).astype(int)
-            table.isetitem(
-                j, pd.Categorical.from_codes(codes, pd.Index(levels)).remove_unused_categories()
-            )
+            table.isetitem(j, decoded(contents.values[:, j], levels).remove_unused_categories())
     return table

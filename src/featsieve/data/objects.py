@@ -68,28 +68,24 @@ def with_annotations(data: Dataset, names: Sequence[str]) -> Dataset:
         else:
             raise unknown(name, [*descriptors, *features])
     data = replace(data, annotations=pd.DataFrame(columns))
-    return without_features(data, taken, "as describing the samples")
-
-
-def described(data: Dataset, name: str) -> pd.Series:
-    """A descriptor as numbers or tidy labels, with NaN or None for its missing values."""
-    missing = data.options.get("missing", ())
-    return narrowed(annotation(data.descriptors[name], data.id_column, missing))
-
-
-def without_features(data: Dataset, positions: Sequence[int], reason: str) -> Dataset:
-    if not len(positions):
+    if not taken:
         return data
-    kept = np.delete(np.arange(len(data.feature_names)), positions)
-    is_frame = isinstance(data.X, pd.DataFrame)
+    kept, is_frame = np.delete(np.arange(len(features)), taken), isinstance(data.X, pd.DataFrame)
+    note = f"Left out, as describing the samples: {listed(data.feature_names[taken])}."
     return replace(
         data,
         X=data.X.iloc[:, kept] if is_frame else SomeColumns(as_table(data.X), kept),
         feature_names=data.feature_names[kept],
         aliases=None if data.aliases is None else data.aliases[kept],
         assays=None if data.assays is None else data.assays[kept],
-        notes=[*data.notes, f"Left out, {reason}: {listed(data.feature_names[list(positions)])}."],
+        notes=[*data.notes, note],
     )
+
+
+def described(data: Dataset, name: str) -> pd.Series:
+    """A descriptor as numbers or tidy labels, with NaN or None for its missing values."""
+    missing = data.options.get("missing", ())
+    return narrowed(annotation(data.descriptors[name], data.id_column, missing))
 
 
 def _named_in(obs: pd.DataFrame, y: Any) -> list[str]:
@@ -103,13 +99,7 @@ def _of_anndata(cells: Any, targets: list[str]) -> Dataset:
     if cells.X is None:
         raise ValueError("The AnnData has no X. Set it to the layer that should be used.")
     X = as_matrix(cells.X)
-    X = (
-        sparse.csr_array(X)
-        if sparse.issparse(X)
-        else np.asarray(X)
-        if isinstance(X, np.ndarray)
-        else X
-    )
+    X = sparse.csr_array(X) if sparse.issparse(X) else X
     request = Request(targets=targets, with_labels=bool(targets))
     return assemble(annotated(X, cells.obs, cells.var), request)
 

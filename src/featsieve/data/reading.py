@@ -150,12 +150,11 @@ def _labelled(paths: list[Path], labels: list[Path], request: Request) -> Conten
         return _measurements(paths, None, request)
     sheets = [_sample_sheet(path, request) for path in labels]
     samples = reduce(partial(merged, request=request), (sheet.descriptors for sheet in sheets))
-    contents = joined(
-        _measurements(paths, samples, replace(request, has_sheet=True)), samples, request
-    )
+    request = replace(request, has_sheet=True)
+    contents = joined(_measurements(paths, samples, request), samples, request)
     notes = [f"In the sample sheet: {note}" for sheet in sheets for note in sheet.notes]
     real_labels = [label for part in (contents, *sheets) for label in part.real_labels]
-    return replace(contents, notes=[*contents.notes, *notes], real_labels=real_labels)
+    return replace(contents, real_labels=real_labels).noting(*notes)
 
 
 def _measurements(paths: list[Path], sheet: pd.DataFrame | None, request: Request) -> Contents:
@@ -170,10 +169,8 @@ def _measurements(paths: list[Path], sheet: pd.DataFrame | None, request: Reques
     # The file with the labels shows which way it lies, and its ids then show it for the others.
     for name in sorted(names, key=lambda name: not _has_target(files[name], request)):
         with _naming(name, only_if=len(paths) > 1):
-            found = files.pop(name)
-            part = (
-                contents_of(found, requests[name], sheet, ids) if isinstance(found, Grid) else found
-            )
+            if isinstance(part := files.pop(name), Grid):
+                part = contents_of(part, requests[name], sheet, ids)
         if request.id_column and find(request.id_column, [*part.descriptors]) is not None:
             part = with_ids_from(part, request.id_column)
         parts[name], ids = part, ids or (part.sample_ids if part.id_column else [])
@@ -212,4 +209,4 @@ def _with_cls(path: Path, cls: Path, request: Request) -> Contents:
     if isinstance(found, Grid):
         fitting: Literal["rows", "columns"] = "rows" if len(found) == len(labels) else "columns"
         found = contents_of(found, replace(request, samples_in=request.samples_in or fitting), None)
-    return in_order(replace(found, notes=[*found.notes, *notes]), labels)
+    return in_order(found.noting(*notes), labels)

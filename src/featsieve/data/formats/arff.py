@@ -9,7 +9,7 @@ from scipy.io import arff
 from featsieve.data.contents import Contents
 from featsieve.data.files import Source, reading_as
 from featsieve.data.request import Request
-from featsieve.data.tables.frames import grid_of
+from featsieve.data.tables.grid import grid_of
 from featsieve.data.tables.in_rows import samples_in_rows
 from featsieve.messages import parameter, quoted
 

@@ -5,8 +5,7 @@ import pandas as pd
 from featsieve.data import memory
 from featsieve.data.files import Source, optional, reading_as
 from featsieve.data.request import Request
-from featsieve.data.tables.frames import grid_of
-from featsieve.data.tables.grid import BYTES_A_CELL, Grid
+from featsieve.data.tables.grid import BYTES_A_CELL, Grid, grid_of
 
 
 def read_parquet(source: Source, request: Request) -> Grid:

@@ -18,8 +18,7 @@ from featsieve.data.formats.annotated import annotated
 from featsieve.data.formats.arrays import LABELS, contents_of_arrays
 from featsieve.data.names import find, locate
 from featsieve.data.request import Request
-from featsieve.data.tables.frames import grid_of
-from featsieve.data.tables.grid import Grid
+from featsieve.data.tables.grid import Grid, grid_of
 from featsieve.messages import listed, parameter, quoted
 
 UNNAMED = "x"  # the one object of an .rds file

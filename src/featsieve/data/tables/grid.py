@@ -1,5 +1,6 @@
 """The cells under a header, held so that turning the table costs nothing."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from featsieve.data.matrices import part
+from featsieve.data.names import find
+from featsieve.data.request import Request
 from featsieve.data.spellings import EXACT_BELOW, NO_NUMBER, TRUTHS, Notation, as_text
 from featsieve.messages import quoted
 
@@ -70,6 +73,18 @@ class Grid:
         """Whether the columns were rows of the file."""
         return self.noun != "Column"
 
+    def headed(self, *patterns: re.Pattern[str]) -> list[int]:
+        """The columns whose headings fit, in the order of the patterns."""
+        fits = (j for one in patterns for j, name in enumerate(self.names) if one.fullmatch(name))
+        return list(dict.fromkeys(fits))
+
+    def named(self, *names: str | None) -> list[int]:
+        """Those of the columns that are there."""
+        return [j for name in names if name and (j := find(name, self.names)) is not None]
+
+    def padded(self, rows: Iterable[Sequence[str]]) -> list[list[str]]:
+        return [[*row, *[""] * len(self.names)][: len(self.names)] for row in rows]
+
     @cached_property
     def spelled(self) -> list[int]:
         """The columns in which some cell is kept as it is written."""
@@ -126,6 +141,21 @@ class Grid:
             index_columns=0,
             categorical=frozenset(),
         )
+
+
+def grid_of(frame: pd.DataFrame, request: Request) -> Grid:
+    """The index becomes the leading columns, unless it only numbers the rows."""
+    has_ids = frame.index.name or not isinstance(frame.index, pd.RangeIndex)
+    index = [name or "" for name in frame.index.names] if has_ids else []
+    names = [as_text(name) for name in (*index, *frame.columns)]
+    frame = frame.reset_index(drop=not has_ids, allow_duplicates=True)
+    frame = frame.set_axis(range(len(names)), axis=1)
+    largest = frame.select_dtypes("integer").max()
+    if len(inexact := largest.index[largest.fillna(0) >= EXACT_BELOW]):
+        frame = frame.astype(dict.fromkeys(inexact, "string"))
+    notation = Notation.of([], request.decimal, point_is_usual=True)
+    grid = Grid.of(names, [frame], range(1, len(frame) + 1), notation, request.missing, "row")
+    return replace(grid, index_columns=len(index))
 
 
 def _gather(

@@ -11,14 +11,13 @@ import pandas as pd
 from featsieve.data.aliases import by_merit, second_names
 from featsieve.data.contents import SAMPLE_ID, Contents
 from featsieve.data.ids import best_match
-from featsieve.data.names import distinguished, find, plain
+from featsieve.data.names import distinguished, plain
 from featsieve.data.request import Request
 from featsieve.data.spellings import GENE_NAME, ID_NAME, SAMPLE_NAME, texts
 from featsieve.data.tables import kinds
 from featsieve.data.tables.blocks import one_block, with_blocks_named
 from featsieve.data.tables.grid import Grid
 from featsieve.data.tables.in_rows import samples_in_rows
-from featsieve.data.tables.margins import facts_in_titles, padded
 
 NOT_SAMPLES = "columns that describe the features"
 UNLISTED = "columns that the sample sheet does not list"
@@ -37,6 +36,7 @@ FEWEST_ROWS, ROWS_PROBED, LEAST_LIKENESS = 20, 500, 0.6  # to tell samples by th
 TALLY = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?)")
 # How search engines mark the proteins that are not from the sample.
 FLAG = re.compile(r"(potential.|is.?)?(contaminant|reverse|decoy)|only.identified.by.site", re.I)
+CLASS = re.compile(r"label|class|condition|status|phenotype|diagnosis", re.I)
 FLAGGED_NAMES = ("CON__", "REV__", "contam_", "rev_sp|", "DECOY_")
 
 
@@ -49,9 +49,9 @@ def samples_in_columns(
     facts: Sequence[Sequence[str]] = (),
 ) -> Contents:
     """`facts` are further rows about the samples, each with its name in its first cell."""
-    facts = [*padded(facts, grid), *facts_in_titles(grid, request)]
-    if find(grid.names[name_column], request.targets) is None:
-        titles = [row for row in padded(grid.titles, grid) if row not in facts]
+    facts = [*grid.padded(facts), *facts_in_titles(grid, request)]
+    if name_column not in grid.named(*request.targets):
+        titles = [row for row in grid.padded(grid.titles) if row not in facts]
         grid = with_blocks_named(grid, titles, request)
     first_sample = max(first_sample, grid.index_columns)
     reasons, block = _reasons(grid, request, name_column, first_sample, sheet)
@@ -64,59 +64,48 @@ def samples_in_columns(
         names = [name or alias for name, alias in zip(turned.names, aliases, strict=True)]
         turned = replace(turned, names=names, aliases=aliases)
     contents = samples_in_rows(turned, request, known=_not_features(grid, turned.names))
-    headings = distinguished([row[0] for row in facts])
-    above = {
-        name: np.array(row, object)[samples] for name, row in zip(headings, facts, strict=True)
-    }
-    contents = replace(contents, descriptors=contents.descriptors.assign(**above))
-    left_out = dict(contents.left_out)
-    for column, reason in sorted(reasons.items()):
-        if grid.names[column]:
-            left_out[reason] = [*left_out.get(reason, []), grid.names[column]]
-    header = pd.Series([grid.names[j] for j in samples], dtype=object, name=grid.names[name_column])
-    return replace(
-        _with_header(contents, header, request),
-        left_out=left_out,
-        layout={"block": block} if block else {},
-        notes=["Each sample is a column of the file.", *contents.notes],
-    )
-
-
-def _with_header(contents: Contents, header: pd.Series, request: Request) -> Contents:
-    """The header holds the ids, unless it holds the classes. A row may then hold the ids."""
-    corner, descriptors = str(header.name), contents.descriptors
+    descriptors = contents.descriptors.copy()
+    for name, row in zip(distinguished([row[0] for row in facts]), facts, strict=True):
+        descriptors[name] = np.array(row, object)[samples]
+    # The header holds the ids, unless it holds the classes. A row may then hold the ids.
+    corner, header = grid.names[name_column], pd.Series(grid.names, dtype=object)[samples]
     id_rows = [
-        str(name)
-        for name, cells in descriptors.items()
-        if SAMPLE_NAME.fullmatch(str(name)) and cells.is_unique
+        row
+        for row in descriptors.columns
+        if SAMPLE_NAME.fullmatch(row) and descriptors[row].is_unique
     ]
-    is_target = bool(corner) and find(corner, request.targets) is not None
-    is_classes = is_target or (bool(id_rows) and not header.is_unique)
-    is_asked = bool(corner) and find(corner, request.descriptors) is not None
+    is_classes = name_column in grid.named(*request.targets) or (id_rows and not header.is_unique)
+    is_asked = name_column in grid.named(*request.descriptors)
     name = distinguished([*descriptors, corner if is_classes or is_asked else SAMPLE_ID])[-1]
-    id_column = next(iter(id_rows), None) if is_classes else name
-    descriptors = descriptors.assign(**{name: header})
-    if id_column is not None:
+    descriptors[name] = header.set_axis(descriptors.index)
+    if id_column := next(iter(id_rows), None) if is_classes else name:
         descriptors[id_column] = pd.Series(texts(descriptors[id_column]), dtype=object)
     return replace(
         contents,
         descriptors=descriptors,
         id_column=id_column,
         lines=None if id_column else lambda row: f"sample {row + 1}",
-    )
+        layout={"block": block} if block else {},
+        notes=["Each sample is a column of the file.", *contents.notes],
+    ).leaving_out((grid.names[j], reasons[j]) for j in sorted(reasons) if grid.names[j])
+
+
+def facts_in_titles(grid: Grid, request: Request) -> list[list[str]]:
+    """The rows above the header that give each column's class, or a fact that was asked for."""
+    asked = set(map(plain, [*request.descriptors, *(c.column for c in request.conditions)]))
+    asked -= set(map(plain, grid.names))
+    rows = grid.padded(grid.titles)
+    filled = [row for row in rows if sum(map(bool, row)) > len(row) / 2 and row.count(row[0]) == 1]
+    return [row for row in filled if plain(row[0]) in asked or CLASS.fullmatch(row[0])]
 
 
 def _not_features(grid: Grid, names: list[str]) -> dict[int, str]:
     """Why each row that is no feature is none, as far as its name and its flags tell."""
     found = {row: kinds.FLAGGED for row, name in enumerate(names) if name.startswith(FLAGGED_NAMES)}
-    for column in (j for j, name in enumerate(grid.names) if FLAG.fullmatch(name)):
+    for column in grid.headed(FLAG):
         flagged = np.isin([cell.lower() for cell in grid.text(column)], ["+", "true", "1", "yes"])
         found |= dict.fromkeys(np.flatnonzero(flagged).tolist(), kinds.FLAGGED)
-    labels = (
-        names
-        if all(names)
-        else [name or first for name, first in zip(names, grid.text(0), strict=True)]
-    )
+    labels = [name or first for name, first in zip(names, grid.text(0), strict=True)]
     tallies = compress(range(len(names)), map(TALLY.fullmatch, labels))
     return found | dict.fromkeys(tallies, kinds.TOTALS)
 
@@ -129,32 +118,25 @@ def _reasons(
         {j for j, name in enumerate(grid.names) if plain(name) in wanted}
         for wanted in (set(map(plain, request.keep)), set(map(plain, request.exclude)))
     )
-    text = [j for j in grid.with_text if kinds.kind_of_text(grid, j)]
-    named = [
-        j
-        for j, name in enumerate(grid.names)
-        if j < first
-        or any(usual.fullmatch(name) for usual in (GENE_FACT, GENE_NAME, ID_NAME, FLAG))
-    ]
-    reasons = dict.fromkeys([*text, *named], NOT_SAMPLES)
+    named = [*range(first), *grid.headed(GENE_FACT, GENE_NAME, ID_NAME, FLAG)]
+    reasons = dict.fromkeys([*kinds.of_text(grid), *named], NOT_SAMPLES)
     columns = [j for j in range(first, len(grid.names)) if j != name_column and j not in excluded]
-    rows = {} if sheet is None else _rows_in(sheet, grid, columns, request)
+    rows = {}
+    if sheet is not None:
+        match = best_match(sheet, [grid.names[j] for j in columns], request)
+        rows = {j: row for j, row in zip(columns, match.rows.tolist(), strict=True) if row >= 0}
     if rows:
         reasons = {j: reasons.get(j, UNLISTED) for j in range(len(grid.names)) if j not in rows}
-    empty = set(kinds.empty(grid)) - set(grid.with_text) - set(named)
+    empty = {*np.flatnonzero(np.isnan(grid.numbers).all(axis=0)).tolist()} - {
+        *grid.with_text,
+        *named,
+    }
     headings = {j: grid.names[j] for j in columns if j not in reasons}
     block, words = one_block(headings, request, rows)
     reasons |= dict.fromkeys(headings.keys() - set(block), OTHER_BLOCKS)
     reasons |= dict.fromkeys([] if rows else _unlike_samples(grid, block), NOT_SAMPLES)
     reasons |= dict.fromkeys(empty, kinds.EMPTY) | dict.fromkeys(excluded, kinds.EXCLUDED)
     return {j: why for j, why in reasons.items() if j != name_column and j not in kept}, words
-
-
-def _rows_in(
-    sheet: pd.DataFrame, grid: Grid, columns: list[int], request: Request
-) -> dict[int, int]:
-    rows = best_match(sheet, [grid.names[j] for j in columns], request).rows
-    return {j: row for j, row in zip(columns, rows.tolist(), strict=True) if row >= 0}
 
 
 def _unlike_samples(grid: Grid, columns: list[int]) -> list[int]:

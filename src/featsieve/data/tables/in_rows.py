@@ -1,23 +1,23 @@
 """Sorting the columns of a table with one sample a row into features and the rest."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from featsieve.data.aliases import after_renaming, matched_by_either, named
+from featsieve.data.aliases import matched_by_either, named
 from featsieve.data.contents import SAMPLE_ID, Contents
+from featsieve.data.labels import tidied
+from featsieve.data.levels import are_measurements
 from featsieve.data.lists import Catalogue
-from featsieve.data.matching import renamed
-from featsieve.data.names import distinguished, find, repeats
+from featsieve.data.matrices import part
+from featsieve.data.names import distinguished, repeats
 from featsieve.data.request import Request
-from featsieve.data.spellings import ID_NAME, SAMPLE_NAME
+from featsieve.data.spellings import ID_NAME, NO_LABEL, SAMPLE_NAME, as_text
 from featsieve.data.tables import kinds
 from featsieve.data.tables.grid import Grid
-from featsieve.data.tables.text_features import values_of
-
-UNDESCRIBING = (kinds.EMPTY, kinds.FLAGGED)
+from featsieve.messages import parameter, quoted
 
 
 def samples_in_rows(
@@ -25,93 +25,77 @@ def samples_in_rows(
 ) -> Contents:
     """Whoever turned or pivoted the table may know its `ids`, and why columns are no features."""
     names = distinguished(grid.names)
-    asked = _positions(request.descriptors, grid.names)
-    if names != grid.names:
-        asked |= _positions(request.descriptors, names)
-    reasons = _reasons(grid, names, request, asked, known or {})
-    features, feature_names, respelled = _features(grid, names, asked, reasons, request.only)
-    values, levels = values_of(grid, features, names, request.missing)
+    asked = {
+        *grid.named(*request.descriptors),
+        *replace(grid, names=names).named(*request.descriptors),
+    }
+    text = kinds.of_text(grid)
+    reasons = _reasons(grid, names, request, asked, text | dict(known or {}))
+    features = np.delete(np.arange(len(names)), [*asked, *reasons])
+    if request.only is not None:  # the other numbers stay for now, since a name may have rivals
+        needed = matched_by_either(request.only, names, grid.aliases)
+        features = np.union1d(np.setdiff1d(features, grid.with_text), needed[needed >= 0])
+    values, levels = _values(grid, features, names, text, request.missing)
     if not grid.is_turned:
         ids = _id_column(grid, reasons, request)
-    aliases = after_renaming(names, feature_names, grid.aliases)
+    feature_names = [names[j] for j in features.tolist()]
     if ids is not None and not grid.names[ids] and SAMPLE_ID not in names:
         names[ids] = SAMPLE_ID
-    described = asked | _positions((c.column for c in request.conditions), names)
-    described |= {j for j, reason in reasons.items() if reason not in UNDESCRIBING}
-    described |= set(grid.with_text)
+    described = {*asked, *grid.with_text, *grid.named(*(c.column for c in request.conditions))}
+    described |= {j for j, reason in reasons.items() if reason not in (kinds.EMPTY, kinds.FLAGGED)}
+    descriptors = {
+        names[j]: pd.Series(grid.text(j), dtype=object) if j == ids else grid.column(j)
+        for j in sorted(described)
+    }
+    is_padding = [j for j, reason in reasons.items() if reason == kinds.EMPTY and not grid.names[j]]
     return Contents(
         values=values,
-        feature_names=[feature_names[j] for j in features.tolist()],
-        aliases=[aliases[j] for j in features.tolist()] if aliases else [],
+        feature_names=feature_names,
+        aliases=[grid.aliases[j] for j in features.tolist()] if grid.aliases else [],
         levels=levels,
-        descriptors=_descriptors(grid, names, sorted(described), ids),
+        descriptors=pd.DataFrame(descriptors, index=pd.RangeIndex(len(grid))),
         id_column=None if ids is None else names[ids],
         lines=grid.place,
-        left_out=_left_out(grid, names, reasons, asked) if request.only is None else {},
-        notes=[*grid.notes, *repeats(grid.names), *respelled],
-    )
-
-
-def _positions(wanted: Iterable[str], names: Sequence[str]) -> set[int]:
-    return {j for name in wanted if (j := find(name, names)) is not None}
+        notes=[*grid.notes, *repeats(grid.names)],
+    ).leaving_out((names[j], reasons[j]) for j in sorted(reasons.keys() - {*asked, *is_padding}))
 
 
 def _reasons(
-    grid: Grid, names: list[str], request: Request, asked: set[int], known: Mapping[int, str]
+    grid: Grid, names: list[str], request: Request, asked: set[int], known: dict[int, str]
 ) -> dict[int, str]:
     """Why each column that is no feature is none."""
-    reasons = kinds.uninformative(grid)
-    for column in grid.with_text:
-        reasons.pop(column, None)
-        if kind := kinds.kind_of_text(grid, column):
-            reasons[column] = kind
-    reasons |= known
-    ids = [j for j in kinds.named_as_ids(grid) if grid.names[j] or not grid.is_turned]
+    with_text = set(grid.with_text)
+    reasons = {j: why for j, why in kinds.uninformative(grid).items() if j not in with_text} | known
+    reasons |= {j: kinds.IDS for j in kinds.ids(grid) if reasons.get(j) != kinds.EMPTY}
     if not grid.is_turned:
         reasons |= dict.fromkeys(kinds.named_as_dates(grid), kinds.DATES)
-        ids += [*range(grid.index_columns), *kinds.counters(grid.numbers), *kinds.long_ids(grid)]
-    reasons |= {j: kinds.IDS for j in ids if reasons.get(j) != kinds.EMPTY}
-    if not grid.is_turned:
-        numeric = (j for j in range(len(names)) if j not in reasons and j not in asked)
+        numeric = [j for j in range(len(names)) if j not in reasons and j not in asked]
         reasons |= dict.fromkeys(kinds.bookkeeping(grid, numeric), kinds.CONSTANT)
-    if (request.targets or request.has_sheet) and not grid.is_turned:
         text = [j for j, reason in reasons.items() if reason == kinds.TEXT and j not in asked]
-        for column in kinds.categories(grid, text, len(names) - len(reasons.keys() | asked)):
-            del reasons[column]
+        found = [
+            j for j in text if (request.targets or request.has_sheet) and kinds.is_category(grid, j)
+        ]
+        # Among many measurements, a few categories are annotations.
+        if not grid.aliases and not are_measurements(len(numeric), len(found)):
+            reasons = {j: reason for j, reason in reasons.items() if j not in found}
     usual = matched_by_either(request.usual_features, names, grid.aliases).tolist()
     for column in {*named(request.keep, names, grid.aliases), *usual}:
         reasons.pop(column, None)
-    excluded = _positions(request.exclude, names)
-    if request.exclude:  # text among numbers stops the run before the features are sifted
-        found, spared = map(
-            partial(Catalogue(names, grid.aliases, None).search, "exclude"),
-            (request.exclude, request.include),
-        )
-        excluded |= set(grid.with_text).intersection(np.setdiff1d(found.columns, spared.columns))
-    return reasons | dict.fromkeys(excluded, kinds.EXCLUDED)
-
-
-def _features(
-    grid: Grid,
-    names: list[str],
-    asked: set[int],
-    reasons: dict[int, str],
-    only: Sequence[str] | None,
-) -> tuple[np.ndarray, list[str], list[str]]:
-    """The features' positions, every column's name as a feature, and notes."""
-    if only is None:
-        return np.delete(np.arange(len(names)), [*asked, *reasons]), names, []
-    columns = matched_by_either(only, names, grid.aliases)
-    return np.setdiff1d(columns, [-1]), *renamed(names, only, columns)
+    if request.exclude:  # here, since text among numbers would stop the run
+        catalogue = Catalogue(names, grid.aliases, None)
+        fitting = catalogue.search(parameter("exclude"), request.exclude)
+        spared = catalogue.search(parameter("include"), request.include).columns
+        excluded = {*fitting.named, *with_text.intersection(fitting.columns)} - set(spared)
+        reasons |= dict.fromkeys(map(int, excluded), kinds.EXCLUDED)
+    return reasons
 
 
 def _id_column(grid: Grid, reasons: dict[int, str], request: Request) -> int | None:
     """The column asked for; else the best of those that tell the rows apart or are named as ids."""
-    if request.id_column and (asked := find(request.id_column, grid.names)) is not None:
+    for asked in grid.named(request.id_column):
         return asked
-    merits = {}
-    annotations = _positions(request.annotations, grid.names)
-    for column in sorted(reasons.keys() - _positions(request.targets, grid.names)):
+    merits, annotations = {}, grid.named(*request.annotations)
+    for column in sorted(reasons.keys() - set(grid.named(*request.targets))):
         if reasons[column] not in (kinds.IDS, kinds.TEXT, kinds.EXCLUDED):
             continue
         name, is_text = grid.names[column], column in grid.with_text
@@ -125,20 +109,38 @@ def _id_column(grid: Grid, reasons: dict[int, str], request: Request) -> int | N
     return max(merits, key=merits.__getitem__, default=None)
 
 
-def _descriptors(grid: Grid, names: list[str], columns: list[int], ids: int | None) -> pd.DataFrame:
-    found = {
-        names[j]: pd.Series(grid.text(j), dtype=object) if j == ids else grid.column(j)
-        for j in columns
+def _values(
+    grid: Grid, columns: np.ndarray, names: list[str], text: dict[int, str], missing: Sequence[str]
+) -> tuple[np.ndarray, list[tuple[str, ...]]]:
+    """These columns as numbers, with codes and levels for categories, and days for dates."""
+    values = part(grid.numbers, None, columns)
+    # In a few new rows, a category may show no level but "None", a missing value among numbers.
+    blank = [j for j in grid.spelled if np.isnan(grid.numbers[:, j]).all() and j not in text]
+    text = text | {
+        j: kinds.TEXT for j in blank if {"none", "unknown"} & {*map(str.lower, grid.text(j))}
     }
-    return pd.DataFrame(found, index=pd.RangeIndex(len(grid)))
+    with_text = np.flatnonzero(np.isin(columns, [*grid.with_text, *text])).tolist()
+    if not with_text:
+        return values, []
+    values, levels = values.copy(order="F"), [tuple[str, ...]()] * len(columns)
+    for j, column in zip(with_text, columns[with_text].tolist(), strict=True):
+        if column not in text:
+            raise kinds.stray_text(grid, column, names[column])
+        cells = tidied(pd.Series(grid.text(column), dtype="category"), NO_LABEL | set(missing))
+        if text[column] == kinds.DATES:
+            values[:, j] = _days(cells, names[column])
+        else:
+            codes, found = pd.factorize(cells, sort=True)
+            values[:, j], levels[j] = np.where(codes < 0, np.nan, codes), tuple(map(as_text, found))
+    return values, levels
 
 
-def _left_out(
-    grid: Grid, names: list[str], reasons: dict[int, str], asked: set[int]
-) -> dict[str, list[str]]:
-    left_out: dict[str, list[str]] = {}
-    for column in sorted(reasons.keys() - asked):
-        is_padding = reasons[column] == kinds.EMPTY and not grid.names[column]
-        if not is_padding:
-            left_out.setdefault(reasons[column], []).append(names[column])
-    return left_out
+def _days(cells: pd.Series, name: str) -> np.ndarray:
+    """Days since 1970. Dates in another form are refused, since 01/02/2020 means two days."""
+    dates = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
+    if len(unread := cells[dates.isna()].dropna()):
+        raise ValueError(
+            f"To be a feature, {quoted(name)} needs dates such as 2024-03-31, and has "
+            f"{quoted(unread.iloc[0])}."
+        )
+    return ((dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy(float)

@@ -7,7 +7,6 @@ from itertools import takewhile
 
 import numpy as np
 
-from featsieve.data.levels import are_measurements
 from featsieve.data.matrices import is_whole
 from featsieve.data.spellings import EITHER_MARK, EXACT_BELOW, ID_NAME, NO_LABEL, SAMPLE_NAME
 from featsieve.data.tables.grid import Grid
@@ -34,10 +33,13 @@ FEWEST_ROWS, ROWS_PROBED = 8, 50
 MOST_COUNTERS = 3  # any more are ranks, and so features
 
 
-def kind_of_text(grid: Grid, column: int) -> str | None:
-    """What a column with some text in it holds. None if that is numbers, with stray text."""
-    if column in grid.categorical:
-        return TEXT
+def of_text(grid: Grid) -> dict[int, str]:
+    """Which columns hold text or dates. Any other with text holds numbers, and a stray word."""
+    found = {j: TEXT if j in grid.categorical else _kind_of_text(grid, j) for j in grid.with_text}
+    return {j: kind for j, kind in found.items() if kind}
+
+
+def _kind_of_text(grid: Grid, column: int) -> str | None:
     words = grid.words[grid.codes[grid.text_rows(column), column]]
     numbers = grid.numbers[:, column][~np.isnan(grid.numbers[:, column])]
     probed = words[:: len(words) // 300 + 1]
@@ -59,13 +61,7 @@ def _are_grades(words: np.ndarray, numbers: np.ndarray) -> bool:
     return not is_limit and all(map(GRADE.fullmatch, grades))
 
 
-def categories(grid: Grid, text: list[int], n_numeric: int) -> list[int]:
-    """The text columns that are features. Among many measurements, a few are annotations."""
-    found = [j for j in text if _is_category(grid, j)]
-    return [] if grid.aliases or are_measurements(n_numeric, len(found)) else found
-
-
-def _is_category(grid: Grid, column: int) -> bool:
+def is_category(grid: Grid, column: int) -> bool:
     """Its levels recur, as ids and remarks do not."""
     levels = [n for cell, n in Counter(grid.text(column)).items() if cell not in NO_LABEL]
     filled = sum(levels)
@@ -93,40 +89,27 @@ def stray_text(grid: Grid, column: int, name: str) -> ValueError:
     )
 
 
-def named_as_ids(grid: Grid) -> list[int]:
-    """Where samples are columns, rows of ids stand above or below the genes, not among them."""
-    columns = list(range(len(grid.names)))
-    if grid.is_turned:
-        del columns[ROWS_PROBED:-ROWS_PROBED]
-    named = [j for j in columns if ID_NAME.fullmatch(grid.names[j])]
+def ids(grid: Grid) -> list[int]:
+    """Fractions can be ids, as 309.1 is, but also the level of a protein called Smad_ID."""
+    named = grid.headed(ID_NAME)
     if PEDIGREE[1] in grid.names[:2]:
-        leading = [name.removeprefix("#") for name in grid.names[: len(PEDIGREE)]]
-        named += [j for j, name in enumerate(leading) if name in PEDIGREE]
-    return [j for j in named if is_whole(grid.numbers[:, j]).all() or _are_ids(grid, j)]
-
-
-def long_ids(grid: Grid) -> list[int]:
-    """Numbers of one length, with more digits than a measurement can have."""
-    probed = grid.numbers[:ROWS_PROBED]
-    least, most = np.fmin.reduce(probed), np.fmax.reduce(probed)
-    return np.flatnonzero((most >= EXACT_BELOW) & (most / 10 < least)).tolist()
+        named += [j for j, name in enumerate(grid.names[:4]) if name.lstrip("#") in PEDIGREE]
+    surely = {*grid.headed(SAMPLE_NAME), *([0] if grid.names[0] else [])}
+    named = [j for j in named if j in surely or is_whole(grid.numbers[:, j]).all()]
+    if grid.is_turned:  # rows of ids stand above or below the genes, not among them
+        return [j for j in named if grid.names[j] and min(j, len(grid.names) - j) < ROWS_PROBED]
+    least, most = (end.reduce(grid.numbers[:ROWS_PROBED]) for end in (np.fmin, np.fmax))
+    too_long = np.flatnonzero((most >= EXACT_BELOW) & (most / 10 < least)).tolist()
+    return [*named, *range(grid.index_columns), *too_long, *_counters(grid.numbers)]
 
 
 def named_as_dates(grid: Grid) -> list[int]:
     """Spreadsheets keep dates as numbers of days."""
-    named = {
-        j: grid.numbers[:, j] for j, name in enumerate(grid.names) if DATE_NAME.fullmatch(name)
-    }
+    named = {j: grid.numbers[:, j] for j in grid.headed(DATE_NAME)}
     return [j for j, days in named.items() if is_whole(days).all() or np.nanmax(days) >= LEAST_DATE]
 
 
-def empty(grid: Grid) -> list[int]:
-    """The columns without a number."""
-    suspects = np.flatnonzero(np.isnan(grid.numbers[:ROWS_PROBED]).all(axis=0))
-    return suspects[np.isnan(grid.numbers[:, suspects]).all(axis=0)].tolist()
-
-
-def counters(numbers: np.ndarray) -> list[int]:
+def _counters(numbers: np.ndarray) -> list[int]:
     """Columns that number the rows. In a file that was ever sorted by class, they leak it."""
     probed = np.sort(numbers[:ROWS_PROBED], axis=0)
     likely = is_whole(probed).all(axis=0) & (probed[1:] != probed[:-1]).all(axis=0)
@@ -146,14 +129,9 @@ def uninformative(grid: Grid) -> dict[int, str]:
 
 def bookkeeping(grid: Grid, columns: Iterable[int]) -> list[int]:
     """Those of the columns that come before the first measurement, and hold one number."""
-
-    def is_constant(column: int) -> bool:
-        numbers = grid.numbers[:, column]
-        return (
-            len(numbers) >= FEWEST_ROWS and numbers[0] != 0 and bool((numbers == numbers[0]).all())
-        )
-
-    return [*takewhile(is_constant, columns)]
+    if len(grid) < FEWEST_ROWS:
+        return []
+    return [*takewhile(lambda j: grid.numbers[0, j] and np.ptp(grid.numbers[:, j]) == 0, columns)]
 
 
 def _counts_rows(values: np.ndarray) -> bool:
@@ -171,12 +149,6 @@ def _counts_rows(values: np.ndarray) -> bool:
 def _is_sorted(values: np.ndarray) -> bool:
     steps = np.diff(values)
     return bool((steps > 0).all() or (steps < 0).all())
-
-
-def _are_ids(grid: Grid, column: int) -> bool:
-    """Fractions can be ids, as 309.1 is, but also the level of a protein called Smad_ID."""
-    name = grid.names[column]
-    return bool(name) and (column == 0 or SAMPLE_NAME.fullmatch(name) is not None)
 
 
 def _share(pattern: re.Pattern[str], words: np.ndarray) -> float:

@@ -15,7 +15,7 @@ from featsieve.data.contents import Contents
 from featsieve.data.ids import best_match
 from featsieve.data.labels import folded
 from featsieve.data.matrices import is_whole
-from featsieve.data.names import find, locate
+from featsieve.data.names import locate
 from featsieve.data.request import Request
 from featsieve.data.spellings import GENE_NAME, ID_NAME
 from featsieve.data.tables import kinds
@@ -63,20 +63,23 @@ def long_roles(grid: Grid, request: Request) -> Roles | None:
     usual: dict[str, Any] = {role: request.among(role, grid.names) for role in ROLES}
     if usual["feature_column"] and usual["value_column"] and not request.samples_in:
         request = replace(request, **usual)
-    asked = [
-        find(name, grid.names) for name in (request.feature_column, request.value_column) if name
-    ]
-    if None in asked and request.is_one_of_several:
+    asked = [name for name in (request.feature_column, request.value_column) if name]
+    if request.is_one_of_several and len(grid.named(*asked)) < len(asked):
         return None
     if not asked and (request.samples_in or len(grid.names) > MOST_COLUMNS):
         return None
-    for sample in _sample_columns(grid, request):
+    text, labels = kinds.of_text(grid), grid.named(*request.targets)
+    could_be_samples = [*grid.headed(SAMPLE, ID_NAME), *(j for j in grid.with_text if j <= 1)]
+    could_be_samples = [j for j in could_be_samples if j not in (*labels, *grid.headed(FEATURE))]
+    for sample in grid.named(request.id_column) or dict.fromkeys(could_be_samples):
         samples = _codes(grid, sample)
-        if not asked and not _could_be_samples(grid, samples, request):
+        mixed = max((len(set(samples[_strays(grid, j, samples)])) for j in labels), default=0)
+        if not asked and (samples.max() + 1 > len(grid) / 2 or mixed > samples.max() / 4):
             continue
-        candidates = [j for j in _feature_columns(grid, request) if j != sample]
+        candidates = [j for j in _feature_columns(grid, text, request) if j != sample]
+        numeric = [j for j in range(len(grid.names)) if j not in (*text, *grid.headed(ID_NAME))]
         for feature in candidates:
-            value = _value_column(grid, sample, samples, feature, request)
+            value = _value_column(grid, sample, feature, numeric, request)
             if value is None or value == sample:
                 continue
             if request.usual("value_column") and not usual["value_column"]:
@@ -99,7 +102,7 @@ def samples_in_long(
     grid: Grid, roles: Roles, request: Request, sheet: pd.DataFrame | None
 ) -> Contents:
     """A column with one value a sample describes it. One with a value a feature may name it."""
-    conditions = [c for c in request.conditions if find(c.column, grid.names) is not None]
+    conditions = [c for c in request.conditions if grid.named(c.column)]
     notes = []
     for condition in conditions:
         met = condition.met_by(grid.column(locate(condition.column, grid.names)))
@@ -116,14 +119,13 @@ def samples_in_long(
     values, codes = _one_value(grid, roles, _pairs(samples, features), is_used[samples], notes)
     others = [j for j in range(len(grid.names)) if j not in (roles.feature, roles.value)]
     facts = [j for j in others if _follows(grid, j, samples)]
-    for name in request.descriptors:
-        if (column := find(name, grid.names)) is not None and column not in facts:
-            row = _strays(grid, column, samples)[:1]
-            raise ValueError(
-                f"{quoted(name)} has several values for {quoted(grid.text(roles.sample, row)[0])} "
-                f"in the long table, as at {grid.place(row[0])}. Correct it, or give "
-                f"{parameter('samples_in', 'rows')} if each row is a sample."
-            )
+    for column in set(grid.named(*request.descriptors)) - set(facts):
+        row = _strays(grid, column, samples)[0]
+        raise ValueError(
+            f"{quoted(grid.names[column])} has several values for {quoted(ids[samples[row]])} in "
+            f"the long table, as at {grid.place(row)}. Correct it, or give "
+            f"{parameter('samples_in', 'rows')} if each row is a sample."
+        )
     firsts = _firsts(features)
     names = grid.text(roles.feature, firsts)
     naming = [j for j in by_merit(grid.names) if j in others and _follows(grid, j, features)]
@@ -162,57 +164,30 @@ def samples_in_long(
     )
 
 
-def _sample_columns(grid: Grid, request: Request) -> list[int]:
-    if request.id_column and (asked := find(request.id_column, grid.names)) is not None:
-        return [asked]
-    found = [
-        j
-        for usual in (SAMPLE, ID_NAME)
-        for j, name in enumerate(grid.names)
-        if usual.fullmatch(name)
-    ]
-    found += [j for j in grid.with_text if j <= 1]
-    labels = {find(name, grid.names) for name in request.targets}
-    return [
-        j for j in dict.fromkeys(found) if j not in labels and not FEATURE.fullmatch(grid.names[j])
-    ]
-
-
-def _could_be_samples(grid: Grid, samples: np.ndarray, request: Request) -> bool:
-    if samples.max() + 1 > len(grid) / 2:
-        return False
-    labels = [find(name, grid.names) for name in request.targets]
-    mixed = [len(set(samples[_strays(grid, j, samples)])) for j in labels if j is not None]
-    return bool(max(mixed, default=0) <= samples.max() / 4)
-
-
-def _feature_columns(grid: Grid, request: Request) -> list[int]:
+def _feature_columns(grid: Grid, text: dict[int, str], request: Request) -> list[int]:
     """Those headed as features are, with the names that people know first. Then any other text."""
     if request.feature_column:
         return [locate(request.feature_column, grid.names)]
-    headed = [j for j, name in enumerate(grid.names) if FEATURE.fullmatch(name)]
-    headed = [j for j in headed if j in grid.with_text or grid.names[j].lower().endswith("id")]
-    text = [j for j in grid.with_text if kinds.kind_of_text(grid, j) == kinds.TEXT]
-    found = [*(j for j in by_merit(grid.names) if j in headed), *headed, *text]
-    asked = {find(name, grid.names) for name in request.descriptors}
-    return [j for j in dict.fromkeys(found) if j not in asked]
+    headed = [
+        j
+        for j in grid.headed(FEATURE)
+        if j in grid.with_text or grid.names[j].lower().endswith("id")
+    ]
+    words = [j for j, kind in text.items() if kind == kinds.TEXT]
+    found = [*(j for j in by_merit(grid.names) if j in headed), *headed, *words]
+    return [j for j in dict.fromkeys(found) if j not in grid.named(*request.descriptors)]
 
 
 def _value_column(
-    grid: Grid, sample: int, samples: np.ndarray, feature: int, request: Request
+    grid: Grid, sample: int, feature: int, numeric: list[int], request: Request
 ) -> int | None:
     """The column that is headed as values are or varies with both, if sample and feature cross."""
-    features = _codes(grid, feature)
+    samples, features = _codes(grid, sample), _codes(grid, feature)
     n_samples, n_features = samples.max() + 1, features.max() + 1
     n_pairs = _pairs(samples, features).max() + 1
-    is_qpcr = grid.names[feature].lower() == "target" and any(map(CYCLES.fullmatch, grid.names))
+    is_qpcr = grid.names[feature].lower() == "target" and grid.headed(CYCLES)
     is_headed = request.feature_column or FEATURE.fullmatch(grid.names[feature]) or is_qpcr
-    numeric = [
-        j
-        for j, name in enumerate(grid.names)
-        if not (j in grid.with_text and kinds.kind_of_text(grid, j)) and not ID_NAME.fullmatch(name)
-    ]
-    found = ([j for j in numeric if usual.fullmatch(grid.names[j])] for usual in VALUES)
+    found = ([j for j in grid.headed(usual) if j in numeric] for usual in VALUES)
     headed = next((columns[0] for columns in found if len(columns) == 1), None)
     are_many, is_bare = n_features >= FEWEST_UNNAMED_FEATURES, len(grid.names) == len(ROLES)
     if request.feature_column:
@@ -260,7 +235,7 @@ def _one_value(
     clashes = _strays(grid, roles.value, pairs)
     if not len(clashes := clashes[is_used[clashes]]):
         return values, codes
-    if CYCLES.fullmatch(grid.names[roles.value]) or any(map(WELL.fullmatch, grid.names)):
+    if CYCLES.fullmatch(grid.names[roles.value]) or grid.headed(WELL):
         notes.append("Took the mean of each sample's replicate wells.")
         stray_text = pd.Series(codes * grid.is_text[codes]).groupby(pairs).transform("max")
         return pd.Series(values).groupby(pairs).transform("mean").to_numpy(), stray_text.to_numpy()
