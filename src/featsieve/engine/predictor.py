@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from featsieve.engine.arrays import HostArray, download, slices
+from featsieve.engine.arrays import Array, HostArray, download, slices
 from featsieve.engine.design import Design
 from featsieve.engine.network import Network
 from featsieve.engine.scaling import Scaling
@@ -35,7 +35,7 @@ class Predictor:
             [network.forward(with_products(block, self.products))[-1] for block in inputs]
         )
 
-    def rescaled(self, factor: HostArray | float, offsets: HostArray) -> Self:
+    def rescaled(self, factor: Array, offsets: HostArray) -> Self:
         return replace(self, network=self.network.rescaled(factor, offsets))
 
 

@@ -48,27 +48,27 @@ class Decision:
                 raise ValueError(f"{parameter(name)} is a share between 0 and 1, such as 0.9.")
         return classes
 
-    def applied(
-        self, predictor: PanelPredictor, held_out: tuple[HostArray, Target] | None
-    ) -> PanelPredictor:
+    def apply(self, predictor: PanelPredictor, held_out: tuple[HostArray, Target] | None) -> None:
         """`held_out` is the predictor's out-of-fold outputs, and the target of their rows."""
-        shift: HostArray | float = 0
+        if (decoder := predictor.decoder.as_classes()) is None:
+            return
+        shift = np.zeros(len(decoder.labels))
         if self.prevalence is not None:
-            predictor, shift = predictor.at_prevalence(self.prevalence)
+            decoder, shift = decoder.at_prevalence(self.prevalence)
+            predictor.decoder, predictor.model = (
+                decoder,
+                predictor.model.rescaled(np.ones(1), shift),
+            )
         if not self.sets_threshold:
-            return predictor
+            return
         classes = None if held_out is None else held_out[1].as_classes()
         if held_out is None or classes is None or len(np.unique(classes.codes)) < 2:
             raise ValueError("There are too few samples to set a threshold on held-out ones.")
-        positive = classes.positive()
-        chances = classes.decode(held_out[0] + shift)[:, positive]
-        cases = classes.codes == positive
-        if self.sensitivity is not None:
-            return predictor.at_threshold(_quantile(chances[cases], 1 - self.sensitivity))
-        assert self.specificity is not None
-        return predictor.at_threshold(_quantile(chances[~cases], self.specificity))
-
-
-def _quantile(values: HostArray, share: float) -> float:
-    """The value that this share of new samples is expected to fall below."""
-    return float(np.quantile(values, share, method="weibull").clip(1e-9, 1 - 1e-9))
+        chances = classes.decode(held_out[0] + shift)[:, classes.positive()]
+        cases = classes.codes == classes.positive()
+        values = chances[cases if self.sensitivity else ~cases]
+        share = 1 - self.sensitivity if self.sensitivity else self.specificity or 0
+        # By this method, that share of new samples is expected to fall below.
+        threshold = np.quantile(values, share, method="weibull").clip(1e-9, 1 - 1e-9)
+        predictor.decoder = decoder.at_threshold(float(threshold))
+        predictor.__dict__.pop("estimator_decides", None)

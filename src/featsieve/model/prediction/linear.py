@@ -12,11 +12,11 @@ CLEAR_PRODUCT = 3.5  # standard errors
 
 def ridge_layer(
     values: HostArray,
-    products: HostArray | None,
     loss: SummedLoss,
     weights: HostArray,
-    start: HostArray,
     penalty: float,
+    start: HostArray,
+    products: HostArray | None,
     *,
     ranked: bool,
 ) -> HostArray:

@@ -1,7 +1,6 @@
 """The fitted predictor that a saved model carries."""
 
 from collections.abc import Sequence
-from copy import copy
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -16,10 +15,11 @@ from featsieve.model.prediction.estimator import UserEstimator
 from featsieve.model.prediction.settings import Settings
 from featsieve.model.prediction.trees import Trees
 from featsieve.preprocessing.categories import Indicators, inputs_for
-from featsieve.tasks.classification import Classes, Prevalence
+from featsieve.tasks.classification import Classes
 from featsieve.tasks.registry import task_class
 from featsieve.tasks.target import Target, Task
 
+TIMES = "\N{MULTIPLICATION SIGN}"
 Model: TypeAlias = Predictor | Trees | UserEstimator
 
 
@@ -67,9 +67,14 @@ class PanelPredictor(BaseEstimator):
             text = f"a {type(model.estimator).__name__} on the {values} values"
         else:
             ridge = f"a ridge-penalised {self.decoder.words.model} regression"
+            ridge += f" (penalty {settings.penalty:.3g})" if settings.penalty else ""
+            floors, limit = model.scaling.floor, model.scaling.limit
+            logs = "" if floors is None else f" ({np.count_nonzero(floors > 0):,} on a log scale)"
             text = ridge if self.is_linear else "a network with one hidden layer"
-            text += f" (penalty {settings.penalty:.3g})" * bool(settings.penalty and self.is_linear)
-            text += _description_of_inputs(model)
+            text += f", on standardised values{logs} clipped at {limit:g} standard deviations"
+            text += (
+                "" if model.products is None else f" and {len(model.products)} of their products"
+            )
         if settings.projected:
             text += (
                 ". It learnt from a mixture of the target and the leave-one-out predictions of a "
@@ -95,31 +100,14 @@ class PanelPredictor(BaseEstimator):
     def threshold(self) -> Any:
         return None if self.estimator_decides else self.decoder.threshold()
 
-    def at_prevalence(self, prevalence: Prevalence) -> tuple[Self, HostArray]:
-        """A copy for a population with these classes, and what it adds to the outputs."""
-        shifted = copy(self)
-        shifted.decoder, offsets = self._classes().at_prevalence(prevalence)
-        shifted.model = self.model.rescaled(np.ones(1), offsets)
-        return shifted, offsets
-
-    def at_threshold(self, threshold: float) -> Self:
-        """A copy that calls the positive of two classes above this probability."""
-        moved = copy(self)
-        moved.decoder = self._classes().at_threshold(threshold)
-        vars(moved).pop("estimator_decides", None)
-        return moved
-
-    def _classes(self) -> Classes:
-        classes = self.decoder.as_classes()
-        assert classes is not None
-        return classes
-
     def input_names(self, panel_names: HostArray) -> list[str]:
         """A category has an input for each level, such as "Contract = Two year"."""
         names = list(panel_names) if self.indicators is None else self.indicators.names(panel_names)
-        if (pairs := getattr(self.model, "products", None)) is None:
-            return names
-        return names + [_product_name(names[a], names[b]) for a, b in pairs]
+        if (pairs := getattr(self.model, "products", None)) is not None:
+            names += [
+                f"{names[a]}²" if a == b else f"{names[a]} {TIMES} {names[b]}" for a, b in pairs
+            ]
+        return names
 
     def coefficients(self, target_names: list[str]) -> pd.DataFrame:
         """Of a linear model: a row for each standardised input, and the intercept as a last row."""
@@ -154,16 +142,3 @@ def tagged_for(kind: type[Target], tags: Tags) -> Tags:
     if kind.estimator_type == "regressor":
         tags.regressor_tags, tags.target_tags.multi_output = RegressorTags(), True
     return tags
-
-
-def _product_name(first: str, second: str) -> str:
-    return f"{first}²" if first == second else f"{first} \N{MULTIPLICATION SIGN} {second}"
-
-
-def _description_of_inputs(model: Predictor) -> str:
-    floors, pairs = model.scaling.floor, model.products
-    logs = "" if floors is None else f" ({np.count_nonzero(floors > 0):,} on a log scale)"
-    return (
-        f" on values that were standardised{logs} and clipped at {model.scaling.limit:g} standard "
-        "deviations" + ("" if pairs is None else f", and on {len(pairs)} of their products")
-    )

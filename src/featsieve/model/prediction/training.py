@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +31,7 @@ from featsieve.tasks.target import Target
 
 # The rows for a ridge model and for calibration, which more would hardly change.
 FEWEST_ROWS, MOST_ROWS, MOST_OUTPUT_CELLS, MOST_CELLS = 3000, 30_000, 300_000, 2**26
+MOST_ROWS_FOR_TREES = 100_000
 MOST_AXES = 1000  # rows and columns alike; beyond that, a network is much faster than a ridge
 ROWS_A_COLUMN = 4  # a vast panel's network fits fewer rows in fewer steps, and then learns no more
 
@@ -99,15 +100,8 @@ class Training:
 
     @cached_property
     def sampled_weights(self) -> HostArray:
-        """0 outside a sample of the rows, and making up for that within."""
-        n_outputs, rng = (
-            self.target.supervision().outputs.shape[1],
-            np.random.default_rng(self.seed),
-        )
-        most = min(
-            MOST_ROWS, MOST_OUTPUT_CELLS // n_outputs, MOST_CELLS // len(self.inputs.columns)
-        )
-        return self.weights * stratified_sample(self.target.strata(), max(most, FEWEST_ROWS), rng)
+        most = min(MOST_OUTPUT_CELLS // self._n_outputs, MOST_CELLS // len(self.inputs.columns))
+        return self._weights_of_a_sample(int(np.clip(most, FEWEST_ROWS, MOST_ROWS)))
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -143,13 +137,14 @@ class Training:
         predictor.calibration_factor = float(factors[0])
         if isinstance(model, Predictor):
             predictor.indicators = self.inputs.indicators_of(panel)
-        if held_out is None:
-            return decision.applied(predictor, None)
-        rows, outputs = held_out.rows, factors * held_out.outputs + offsets
-        ends = np.cumsum([len(fold.test) for fold in held_out.folds])[:-1]
-        by_fold = np.split(rows, ends), np.split(decoder.decode(outputs), ends)
-        predictor.held_out = list(zip(*by_fold, strict=True))
-        return decision.applied(predictor, (outputs, self.target.of_rows(rows)))
+        unseen = None
+        if held_out is not None:
+            unseen = factors * held_out.outputs + offsets, self.target.of_rows(held_out.rows)
+            tests = [fold.test for fold in held_out.folds]
+            by_fold = np.split(decoder.decode(unseen[0]), np.cumsum([*map(len, tests)])[:-1])
+            predictor.held_out = list(zip(tests, by_fold, strict=True))
+        decision.apply(predictor, unseen)
+        return predictor
 
     def held_out(self, selection: Selection, settings: Settings) -> HeldOut | None:
         folds, outputs, models = [], [], []
@@ -199,17 +194,13 @@ class Training:
         panel = selection.columns
         if settings.kind == "estimator":
             samples = replace(self.samples, target=self.target).of_rows(rows)
-            table, names = (
-                self.inputs.raw(panel, rows),
-                None if self.names is None else self.names[panel],
-            )
+            names = None if self.names is None else self.names[panel]
+            table = self.inputs.raw(panel, rows)
             return UserEstimator.fit(self.estimator, table, samples, names, self.seed)
         if settings.kind == "trees":
-            table, rows = (
-                self.inputs.raw(panel, np.arange(len(self.target))),
-                rows[self.weights[rows] > 0],
-            )
-            return boost(table, self.target, self.weights, settings.rounds, rows, test, self.seed)
+            weights = self._weights_of_a_sample(MOST_ROWS_FOR_TREES)
+            table, rows = self.inputs.raw(panel, np.arange(len(weights))), rows[weights[rows] > 0]
+            return boost(table, self.target, weights, settings.rounds, rows, test, self.seed)
         if settings.kind == "network":
             return self._network(panel, settings, rows)
         return self._ridge(selection, settings, self._sampled(rows))
@@ -234,23 +225,25 @@ class Training:
             numbers = self.target.of_rows(rows).as_numbers()
             noise = numbers - selection.reference.denoised(rows, numbers)
             loss = without(weights[:, None] * (noise - np.average(noise, 0, weights)), loss)
-
-        def fitted(products: HostArray | None, start: HostArray) -> HostArray:
-            penalty, ranked = settings.penalty, selection.ranked
-            return ridge_layer(values, products, loss, weights, start, penalty, ranked=ranked)
-
-        def model(layer: HostArray, products: HostArray | None = None) -> Predictor:
-            return Predictor(
-                Network.stack([layer], []), np.arange(len(places) - 1), scaling, products
-            )
-
         places = np.append(self.inputs.indicators.inputs_of(panel), -1).tolist()
-        nothing = np.zeros(self.target.supervision().outputs.shape[1])
-        layer = fitted(None, np.array([self._last_ridge.get(j, nothing) for j in places]))
+        start = np.array([self._last_ridge.get(j, np.zeros(self._n_outputs)) for j in places])
+        fit = partial(ridge_layer, values, loss, weights, settings.penalty, ranked=selection.ranked)
+        layer = fit(start, None)
         self._last_ridge.clear()
         self._last_ridge.update(zip(places, layer, strict=True))
-        products = self.products(model(layer), panel, rows) if settings.products else None
-        return model(layer if products is None else fitted(products, layer), products)
+        model = Predictor(Network.stack([layer], []), np.arange(values.shape[1]), scaling)
+        if not settings.products or (pairs := self.products(model, panel, rows)) is None:
+            return model
+        return replace(model, network=Network.stack([fit(layer, pairs)], []), products=pairs)
+
+    @cached_property
+    def _n_outputs(self) -> int:
+        return int(self.target.supervision().outputs.shape[1])
+
+    def _weights_of_a_sample(self, size: int) -> HostArray:
+        """0 outside the sample, and making up for that within."""
+        rng = np.random.default_rng(self.seed)
+        return self.weights * stratified_sample(self.target.strata(), size, rng)
 
     def _calibration(self, outputs: HostArray, loss: SummedLoss) -> HostArray:
         return calibration(outputs, loss, shared=self.target.as_classes() is not None)
