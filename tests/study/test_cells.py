@@ -1,6 +1,7 @@
 """Panels for cells, from end to end."""
 
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -251,3 +252,24 @@ def test_every_confusion_is_shown_however_rare(study):
     _, types = counts_and_types()
     wrong = study.predictions["prediction"].to_numpy() != types
     assert study.types["confused_with"].map(bool).tolist() == wrong.groupby(types).any().tolist()
+
+
+def test_the_page_on_types_says_what_the_tables_do():
+    counts, types = counts_and_types()
+    study = run_study(counts, types, selector=Sieve(9, exclude="CD8-*"), **QUICK)
+    section = re.search(r'<section id="types">.*?</section>', study.to_html(), re.DOTALL)[0]
+    rows = [re.findall(r"<t[hd].*?</t[hd]>", row, re.DOTALL) for row in section.split("<tr>")]
+    rows = [[" ".join(re.sub("<.*?>", "", cell).split()) for cell in row] for row in rows]
+    shown = {row[0]: row[1:] for row in rows if row}
+    for row in study.types.itertuples():
+        recall, markers, confusions = shown[row.type]
+        assert recall == f"{row.recall:.0%}"
+        assert confusions == (", ".join(row.confused_with) or "No other type")
+        if row.type == "CD8":
+            assert f"None of its own. Compared with the nearest type, {row.nearest_type}" in markers
+            assert markers.endswith(f"less {', '.join(row.lower_than_nearest)}.")
+        else:
+            assert markers == ", ".join(row.markers)
+    worst = study.typing.genes["loss_without"].idxmax()
+    gene, lost = study.panel["feature"][worst], study.typing.genes["loss_without"][worst]
+    assert shown[gene][0] == f"{100 * lost:.1f}"

@@ -64,7 +64,7 @@ def apply_model(
         )
         if n_unfamiliar := int(table.get("unfamiliar", pd.Series()).sum()):
             tell(
-                f"{n_unfamiliar:,} of the {counted(len(table), 'sample')} are `unfamiliar`: unlike "
+                f"{n_unfamiliar:,} of the {counted(len(table), 'sample')} are unfamiliar: unlike "
                 f"any class in training. By chance, about {FLAGGED:.0%} of known kinds are."
             )
     table = table.reset_index(drop=True)
