@@ -268,3 +268,10 @@ def test_a_named_scorer_scores_the_positive_class_under_any_name(rng, labels):
     assert summary["score"]["recall"] == pytest.approx(sensitivity, abs=0.01)
     assert summary.loc["found"].tolist() == summary.loc["recall"].tolist()
     assert summary.loc["area"].tolist() == summary.loc["roc_auc"].tolist()
+
+
+def test_each_fold_draws_other_random_features(rng):
+    X = rng.normal(size=(200, 4))
+    result = evaluate([0], X, X[:, 0] > 0, ks=[1], cv=10, baselines=["random"], keep=[0])
+    areas = result.query("method == 'random' and metric == 'roc_auc'")["score"]
+    assert 0 < (areas == 1).sum() < 10

@@ -174,7 +174,8 @@ def test_the_table_of_predictions_counts_gaps_and_leaves_empty_samples_blank(coh
     X = X[:3].copy()
     X.iloc[1], X.loc[X.index[2], model.panel_names_[0]] = np.nan, np.nan
     table = model.predict_table(X)
-    assert list(table) == ["prediction", "P(ALL)", "P(AML)", "P(CLL)", "P(None)", "missing values"]
+    chances = ["P(ALL)", "P(AML)", "P(CLL)", "P(None)"]
+    assert list(table) == ["prediction", *chances, "unfamiliar", "missing values"]
     assert table.index.equals(X.index)
     assert table["missing values"].tolist() == [0, 3, 1]
     assert table["prediction"].iloc[0] == y[0]

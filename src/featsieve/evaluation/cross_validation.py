@@ -85,10 +85,9 @@ class _FoldWork:
     for_scorers: bool
 
     def __call__(self, table: Table, fold: Fold) -> list[Predictions]:
+        train, known = rows_of(table, fold.train), self.samples.of_rows(fold.train)
         try:
-            fitted = list(
-                self._fitted(rows_of(table, fold.train), self.samples.of_rows(fold.train))
-            )
+            fitted = list(self._fitted(train, known, fold.number))
         except ValueError as error:
             raise ValueError(f"In the training rows of fold {fold.number + 1}: {error}") from error
         test, unseen = rows_of(table, fold.test), self.samples.of_rows(fold.test)
@@ -113,7 +112,7 @@ class _FoldWork:
             for line, k, model, _ in fitted
         ]
 
-    def _fitted(self, train: Table, known: Samples) -> Iterator[Fitted]:
+    def _fitted(self, train: Table, known: Samples, number: int) -> Iterator[Fitted]:
         lineup, first = self.lineup, None
         for name, selector in lineup.selectors.items():
             brief = selector.for_panels_up_to(max(lineup.sizes)) if lineup.sizes else selector
@@ -133,7 +132,7 @@ class _FoldWork:
                 [],
             )
         model, training, own = first
-        yield from self._baselines(model, training, own)
+        yield from self._baselines(model, training, own, number)
         if (clinical := model.clinical_model()) is not None and COVARIATES not in lineup.frozen:
             yield Fitted(Line(COVARIATES, 0), 0, clinical, training)
 
@@ -163,7 +162,7 @@ class _FoldWork:
             yield Fitted(shown, sizes[line], models[line, with_covariates], training)
 
     def _baselines(
-        self, model: PanelModel, training: TrainingSet, first: list[Fitted]
+        self, model: PanelModel, training: TrainingSet, first: list[Fitted], number: int
     ) -> Iterator[Fitted]:
         """Each gets as many columns as the first selector took, whatever its K counts."""
         lineup = self.lineup
@@ -180,7 +179,8 @@ class _FoldWork:
             if name != ALL:
                 lines = {Line(name, size): both for size, both in sizes.items()}
                 largest = max((width for _, width in lines.values()), default=1)
-                selector = Baseline(largest, method=name, exclude=barred)
+                seed = (training.seed + number) % 2**32  # each fold draws other random features
+                selector = Baseline(largest, method=name, exclude=barred, random_state=seed)
             selector = training.select(selector, adjusted=False)
             widths = {line: width for line, (_, width) in lines.items()}
             chosen = self._selections(training, selector, widths, adjusted=False)
