@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from featsieve.data.levels import Levels, decoded, levels_of, recoded
+from featsieve.data.levels import Levels, decoded, is_category, levels_of, recoded
 from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Table, dense, is_sparse, read
@@ -33,6 +33,7 @@ class UserEstimator:
     levels: Levels
     names: HostArray | None
     target: Target  # without rows
+    medians: HostArray | float = np.nan  # stand in where training had no missing value
     factor: HostArray | float = 1
     offsets: HostArray | float = 0
 
@@ -55,7 +56,8 @@ class UserEstimator:
 
         if _prepares_its_inputs(estimator):
             with suppress(TypeError, ValueError):  # it may still refuse categories
-                return fitted(model)
+                medians = np.nan if stays_sparse else np.median(dense(read(table)), axis=0)
+                return fitted(replace(model, medians=np.where(is_category(table), np.nan, medians)))
         return fitted(replace(model, scaler=Standardiser().fit(table)))
 
     def given(self, table: Table) -> Any:
@@ -65,6 +67,8 @@ class UserEstimator:
         values = (sparse.csr_array if self.is_sparse else dense)(read(table))
         if self.scaler is not None:
             return self.scaler.transform(values)
+        if not self.is_sparse:
+            values = np.where(np.isnan(values), self.medians, values)
         if self.is_sparse or (self.names is None and not self.levels):
             return values
         frame = pd.DataFrame(values, columns=self.names)
