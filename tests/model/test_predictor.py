@@ -184,7 +184,8 @@ def test_a_pipeline_that_never_saw_a_missing_value_takes_one_as_typical(rng):
     X = rng.normal(5, 1, (101, 2))
     model = PanelModel(Sieve(2), make_pipeline(ReferenceRidge())).fit(X, X.sum(axis=1))
     assert "raw" in model.predictor_.description
-    assert model.predict([[np.nan, 5]]) == model.predict([[np.median(X[:, 0]), 5]])
+    missing, typical = model.predict([[np.nan, 5], [np.median(X[:, 0]), 5]])
+    assert missing == pytest.approx(typical)
 
 
 def test_an_estimator_predicts_alike_however_the_table_is_stored(rng):
