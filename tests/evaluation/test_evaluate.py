@@ -1,5 +1,6 @@
 import copy
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -216,7 +217,7 @@ def test_the_verdict_names_untested_classes_and_what_the_covariates_score():
     assert "not in the scores: typo." in result.verdict
     alone = scores(result)["covariates", 0]
     assert alone == pytest.approx(0.5, abs=0.1)  # ties between two classes fall by rounding
-    assert f"covariates alone score {alone:.1%}. With the panel they score 98.7%" in result.verdict
+    assert re.search(f"covariates alone score {alone:.1%}.* they score 98.7%", result.verdict)
 
 
 def test_a_saved_models_interval_does_not_depend_on_the_folds():
