@@ -5,7 +5,8 @@ import pandas as pd
 
 from featsieve.data.levels import levels_among, with_levels
 from featsieve.engine.tables import dense, read
-from featsieve.model.panel_model import MOST_DENSE, PanelModel
+from featsieve.model.panel_inputs import MOST_DENSE
+from featsieve.model.panel_model import PanelModel
 from featsieve.model.training_set import TrainingSet
 from featsieve.tasks.classification import Classes
 from featsieve.tasks.splits import stratified_sample
