@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from matplotlib import pyplot as plt
 from planted import planted
+from sklearn.metrics import auc
 from sklearn.model_selection import RepeatedKFold
 
 from featsieve import (
@@ -160,7 +161,18 @@ def test_roc_curves_name_their_labels_and_skip_one_that_never_occurs():
 
 def test_the_higher_risk_half_fails_sooner():
     y = np.column_stack([np.exp(-X[:, 0]), np.arange(len(X)) % 8 > 0])
-    lower, higher = plot.survival(evaluated(y, "survival"), y).lines
+    ax = plot.survival(evaluated(y, "survival"), y)
+    lower, higher = ax.lines
+    _, marks, _, more_marks = ax.collections
+    assert len(marks.get_offsets()) + len(more_marks.get_offsets()) == 10
+    assert (
+        sum(
+            int(text.get_text())
+            for text in ax.texts[1:]
+            if text.get_text().isdigit() and text.xy[0] == 0
+        )
+        == 80
+    )
     lower_median, higher_median = (
         line.get_xdata()[np.argmax(line.get_ydata() <= 0.5)] for line in (lower, higher)
     )
@@ -179,9 +191,45 @@ def test_a_heat_map_of_many_rows_is_small_and_shows_a_rare_class(rng):
         plot.heatmap(panel, y[:3])
 
 
-def test_two_classes_have_one_roc_curve_with_the_evaluations_area():
-    X, y, useful = planted(60, 6, shift=1)
+@pytest.mark.parametrize("shift", [1, 3])
+def test_two_classes_have_one_roc_curve_with_the_evaluations_area(shift):
+    X, y, useful = planted(40, 6, shift=shift)
     y = np.where(y == 0, "tumour", "normal")
-    result = evaluate(list(useful), X, y, cv=2, baselines=[], n_jobs=1, random_state=0)
-    area = result.summary.set_index("metric").loc["roc_auc", "score"]
-    assert legend_of(plot.roc(result, y)) == [f"tumour (AUC {area:.2f})", "chance"]
+    result = evaluate(list(useful), X.round(), y, baselines=[], n_jobs=1, random_state=0)
+    area, ax = result.summary.set_index("metric").loc["roc_auc", "score"], plot.roc(result, y)
+    assert legend_of(ax) == [f"tumour (AUC {area:.2f})", "chance"]
+    assert auc(*ax.lines[1].get_data()) == pytest.approx(area, abs=5e-4)
+
+
+def test_the_area_under_the_precision_recall_curve_is_scikit_learns_average_precision():
+    X, y, useful = planted(120, 6, shift=1.5)
+    y = (y == 0) & (np.arange(120) % 3 > 0)
+    options = {"baselines": [], "scoring": "average_precision", "n_jobs": 1, "random_state": 0}
+    result = evaluate(list(useful), X, y, cv=3, **options)
+    recalls, precisions = plot.precision_recall(result).lines[0].get_data()
+    assert np.diff(recalls) @ precisions[1:] == pytest.approx(result.headline["score"])
+    measure = result.measures.set_index("measure").loc["average precision"]
+    assert measure["low"] < measure["value"] == pytest.approx(result.headline["score"])
+
+
+def test_competing_events_are_drawn_as_cumulative_incidence():
+    y = pd.DataFrame({"cause": 1 + np.arange(80) % 2, "days": np.exp(-X[:, 0])})
+    y.loc[0, "cause"] = 0
+    result = evaluate([0], X, y, event=1, cv=2, baselines=[], keep=[0], n_jobs=1, random_state=0)
+    ax = plot.survival(result, y)
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("days", "cumulative incidence")
+    assert [line.get_ydata()[-1] for line in ax.lines] == pytest.approx([0.5, 0.5], abs=0.15)
+
+
+def test_an_interaction_shows_the_means_over_ranges_and_keeps_few_values_apart(rng):
+    pair = pd.DataFrame({"dose": np.arange(90) % 3, "age": rng.permutation(90)})
+    y = pair["dose"] * (pair["age"] // 30)
+    ax = plot.interaction(pair, y)
+    np.testing.assert_array_equal(ax.images[0].get_array(), np.outer([0, 1, 2], [0, 1, 2]))
+    assert [tick.get_text() for tick in ax.get_yticklabels()] == ["0 to 29", "30 to 59", "60 to 89"]
+
+
+def test_twenty_classes_have_twenty_colours():
+    y = np.arange(80) % 20
+    ax = plot.embedding(CentroidEncoder(max_iter=2, random_state=0).fit(X, y), X, y)
+    assert len({line.get_color() for line in ax.lines}) == 20

@@ -1,9 +1,8 @@
 import os
 import shutil
+from dataclasses import replace
 
 import pytest
-
-from featsieve.report.page import render_report
 
 playwright = pytest.importorskip("playwright.sync_api")
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -19,7 +18,7 @@ pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="There is no Chromium o
 @pytest.fixture(scope="module")
 def file(awkward, tmp_path_factory):
     path = tmp_path_factory.mktemp("report") / "report.html"
-    page = render_report(awkward, notes=["<b>note"], command="featsieve '</pre>'", seed=0)
+    page = replace(awkward, notes=["<b>note"], code="featsieve '</pre>'").to_html()
     path.write_text(page, encoding="utf-8")
     return path
 
@@ -71,8 +70,37 @@ def test_a_phone_hides_nothing_without_a_cue_and_keeps_figures_legible(page):
     assert min(page.evaluate("[...document.images].map(i => i.width / i.naturalWidth)")) > 0.74
 
 
+def test_a_phone_sorts_keeps_the_first_column_in_view_and_labels_brackets(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.locator("#panel").get_by_role("button", name="Rank").click()
+    assert column(page, 1)[0] == "25"
+    page.locator("#coefficients summary").click()
+    box = page.locator("#coefficients .scrolling.wide")
+    assert box.evaluate("box => (box.scrollLeft = 200, box.scrollLeft)") > 100
+    assert box.locator("tbody th").first.bounding_box()["x"] >= 0
+    label = "e => getComputedStyle(e, '::before').content"
+    assert page.locator("#scores .bracket").first.evaluate(label) == '"95% interval "'
+
+
+def test_the_whole_panel_is_copied_at_any_size(page, awkward):
+    page.evaluate("addEventListener('copy', e => window.copied = e.target.value)")
+    page.get_by_role("button", name="Copy the list").click()
+    assert page.evaluate("copied").split("\n") == awkward.panel["feature"].tolist()
+    page.get_by_role("button", name="Copy all 20").click()
+    assert page.evaluate("copied").split("\n") == awkward.panel["feature"].tolist()[:20]
+
+
+def test_print_shows_what_was_folded_and_fits_the_paper(page):
+    assert not page.locator("#coefficients table").is_visible()
+    page.set_viewport_size({"width": 673, "height": 1000})  # A4, within the margins
+    page.emulate_media(media="print")
+    assert page.locator("#coefficients table").evaluate("table => table.checkVisibility()")
+    assert not page.locator("button.copy").first.is_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 673
+
+
 def test_a_table_that_is_copied_keeps_its_columns(page):
-    for table in page.locator("table").all():
+    for table in page.locator("table:visible").all():
         lines = table.inner_text().strip().split("\n")
         assert len(lines) == table.locator("tr").count()
         assert len({line.count("\t") for line in lines}) == 1
@@ -87,11 +115,11 @@ def test_a_figure_can_be_saved(page):
 
 def test_the_panel_sorts_by_mouse_and_by_keyboard(page, awkward):
     page.get_by_role("button", name="Rank").click()
-    assert column(page, 1) == [str(rank) for rank in range(12, 0, -1)]
+    assert column(page, 1) == [str(rank) for rank in range(25, 0, -1)]
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     genes = [int(name[4:]) for name in column(page, 2) if name.startswith("gene")]
-    assert len(genes) == 9
+    assert len(genes) == 22
     assert genes == sorted(genes)
     page.keyboard.press("Tab")
     page.keyboard.press("Space")

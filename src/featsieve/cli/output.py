@@ -1,6 +1,7 @@
 """Results go to stdout, and everything else to stderr."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ def say_verdict(evaluation: Evaluation) -> None:
 
 def write_study(study: Study | Validation, folder: Path, *, force: bool) -> None:
     with busy("Writing the report"):
-        study.write(folder, force=force)
+        replace(study, wording=with_flags).write(folder, force=force)
     beside = "the panel and a model" if isinstance(study, Study) else "its tables"
     say(*study.judgement.paragraphs(), f"Wrote {folder / REPORT_FILE}, with {beside}.")
 

@@ -1,9 +1,12 @@
-"""A fitted model in the open: its terms, its threshold, and what it does with a gap."""
+"""A fitted model in the open: its terms, its threshold, and what it does with a missing value."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from featsieve.data.levels import MISSING
+from featsieve.data.levels import MISSING, OTHER
 from featsieve.engine.arrays import HostArray
 from featsieve.messages import listed
 from featsieve.model.panel_model import PanelModel
@@ -22,11 +25,13 @@ def coefficient_table(model: PanelModel) -> pd.DataFrame | None:
     ratio = model.predictor_.decoder.formula().ratio
     if (depths := model.usual_depths_) is not None:
         steps.insert(0, "usual_depth", depths.reindex(coefficients.index).to_numpy())
-    blocks = []
+    blocks, effects = [], coefficients.copy()
+    for category in categories(model):  # a level cannot rise by a standard deviation
+        effects.iloc[category.terms] = category.contrasts[:-1]
     for (output, column), intercept in zip(coefficients.items(), intercepts, strict=True):
         terms = pd.DataFrame({"term": column.index, "coefficient": column.to_numpy()})
         if ratio:
-            terms[ratio.replace(" ", "_")] = np.exp(_contrasts(model, column.to_numpy(), steps))
+            terms[ratio.replace(" ", "_")] = np.exp(effects[output].to_numpy())
         last = pd.DataFrame({"term": [INTERCEPT], "coefficient": [intercept]})
         block = pd.concat([terms.join(steps), last])
         block.insert(0, "output", str(output))
@@ -34,38 +39,44 @@ def coefficient_table(model: PanelModel) -> pd.DataFrame | None:
     return pd.concat(blocks, ignore_index=True)
 
 
-def _contrasts(model: PanelModel, coefficients: HostArray, steps: pd.DataFrame) -> HostArray:
-    """For an amount, its coefficient. For a level, the change from its category's commonest.
+class Category(NamedTuple):
+    """What a category adds to each output of a linear model."""
 
-    A level cannot rise by a standard deviation, nor while the other levels are held still.
-    """
-    contrasts, indicators = coefficients.copy(), model.predictor_.indicators
-    if indicators is None:
-        return contrasts
-    present, absent = (
-        ((x - steps["centre"]) / steps["spread"]).clip(-steps["limit"], steps["limit"])
-        for x in (1, 0)
-    )
-    changes, shares = coefficients * (present - absent).to_numpy(), steps["centre"].to_numpy()
-    for category in indicators.levels():
-        own = np.flatnonzero(indicators.sources == category)
-        reference = changes[own[shares[own].argmax()]] if len(own) > 1 else 0
-        contrasts[own] = changes[own] - reference
-    return contrasts
+    terms: HostArray  # the positions of its levels among the coefficients
+    reference: int  # the commonest of them; the rest of the samples if there is only one
+    base: HostArray  # what the reference adds
+    contrasts: HostArray  # what each level adds beyond that, and lastly a value that has no term
+
+
+def categories(model: PanelModel) -> Iterator[Category]:
+    if (indicators := model.predictor_.indicators) is None:
+        return
+    for column in indicators.levels():
+        terms = np.flatnonzero(indicators.sources == column)
+        scaling = model.predictor_.model.scaling.of(terms)
+        is_alone = len(terms) == 1 and indicators.codes[terms[0]] != OTHER
+        cases = np.vstack([np.eye(len(terms)), np.full(len(terms), 0 if is_alone else np.nan)])
+        sums = scaling.apply(cases) @ np.asarray(model.coefficients_)[terms]
+        reference = 1 if is_alone else int(scaling.centre.argmax())
+        yield Category(terms, reference, sums[reference], sums - sums[reference])
 
 
 def threshold_note(model: PanelModel) -> str:
-    """Empty for a model that makes no calls, or whose predictor is not featsieve's."""
+    """With the rule that set it. Empty unless the model's calls are made by a threshold."""
     if model.threshold_ is None:
         return ""
-    note: str = model.predictor_.decoder.threshold_note(model.target_names_)
+    decoder = model.predictor_.decoder
+    note: str = decoder.threshold_note(model.target_names_)
     for rate in ("sensitivity", "specificity"):
         if (required := getattr(model, rate)) is not None:
-            note += (
-                f" That threshold was set for a {rate} of {100 * required:g}%, by cross-validation "
-                "within the training samples."
+            return (
+                f"{note} That threshold was set for a {rate} of {100 * required:g}%, by "
+                "cross-validation within the training samples."
             )
-    return note
+    if not decoder.has_probabilities or isinstance(model.threshold_, dict):
+        return note
+    share = "the share of cases in training" if model.prevalence is None else "the prevalence"
+    return f"{note} The threshold is {share}, which weighs sensitivity and specificity alike."
 
 
 def prevalence_note(model: PanelModel) -> str:
@@ -80,7 +91,7 @@ def prevalence_note(model: PanelModel) -> str:
 
 
 def gap_fills(model: PanelModel, features: list[str]) -> str:
-    """What a gap in one of these features counts as, to end a sentence with."""
+    """What a missing value in one of these features counts as, to end a sentence with."""
     steps = model.standardisation_
     if steps is None:
         return AVERAGE
@@ -91,7 +102,7 @@ def gap_fills(model: PanelModel, features: list[str]) -> str:
         logged = special["log_floor"].notna()
         values = values.mask(logged, special["log_floor"] * np.exp(values.where(logged)))
         found = listed((f"{format_amount(value)} for {name}" for name, value in values.items()), 3)
-        fills.append(f"the value that a gap stood for in training ({found})")
+        fills.append(f"the value that a missing one stood for in training ({found})")
     own_level = [name for name in features if f"{name} = {MISSING}" in steps.index]
     if own_level:
         fills.append(f"a level of their own (for {listed(own_level, 3)})")

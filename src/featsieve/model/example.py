@@ -1,4 +1,4 @@
-"""A made-up sample, on which a reader can check a model's formula. It discloses nobody's values."""
+"""A made-up sample, on which a reader can check a model's formula without seeing a real one."""
 
 from dataclasses import dataclass, replace
 from typing import Self

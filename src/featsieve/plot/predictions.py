@@ -12,21 +12,23 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import ArrayLike
-from scipy.stats import CensoredData, ecdf
-from sklearn.metrics import roc_curve
+from sklearn.metrics import auc, roc_curve
 
+from featsieve.data.probes import spread
 from featsieve.engine.arrays import HostArray
+from featsieve.evaluation.predictions import COMBINED, COVARIATES
 from featsieve.evaluation.summary import Evaluation
 from featsieve.messages import counted
 from featsieve.plot import style
 from featsieve.plot.style import BLUE, GREY, RED, axes, legend_below, name_ticks, shortened
-from featsieve.tasks.prognosis import at_higher_risk
+from featsieve.tasks.prognosis import Prognosis
 from featsieve.tasks.registry import TASKS
-from featsieve.tasks.scores import ordered_pairs, pooled
 from featsieve.tasks.survival import Survival
 from featsieve.tasks.target import Figure
 
 COUNTED_CLASSES = 30
+MOST_POINTS, MOST_MARKS = 10_000, 150
+RATES = np.linspace(1e-9, 1 - 1e-9, 2001)
 DASHES = ("-", "--", "-.")
 
 
@@ -34,8 +36,7 @@ def confusion(
     evaluation: Evaluation, y: ArrayLike | None = None, *, ax: Axes | None = None
 ) -> Axes:
     """Draw true against predicted class. A sample counts each time that it was held out."""
-    _check(evaluation, y, "confusion")
-    ax, classes = axes(ax), evaluation.truth.as_classes()
+    ax, classes = axes_for(evaluation, y, "confusion", ax), evaluation.truth.as_classes()
     assert classes is not None
     guesses = classes.codes_of(evaluation.predictions["prediction"])
     counts = np.zeros((len(classes.labels),) * 2, dtype=int)
@@ -56,16 +57,17 @@ def predicted(
     evaluation: Evaluation, y: ArrayLike | None = None, *, output: int = 0, ax: Axes | None = None
 ) -> Axes:
     """Draw predicted against observed values of one output, averaging repeated predictions."""
-    _check(evaluation, y, "scatter")
+    ax = axes_for(evaluation, y, "scatter", ax)
     rows, values = evaluation.forecasts.column("row"), evaluation.truth.plain()
     pairs = values.reshape(len(rows), -1)[:, output], _predictions(evaluation)[:, output]
-    observed, guesses = pd.DataFrame(np.transpose(pairs)).groupby(rows).mean().to_numpy().T
-    ax, many = axes(ax), len(guesses) > style.VECTOR_POINTS
+    means = pd.DataFrame(np.transpose(pairs)).groupby(rows).mean().to_numpy()
+    observed, guesses = means[spread(len(means), MOST_POINTS)].T
+    many = len(guesses) > style.VECTOR_POINTS
     size, alpha = (2, 0.2) if many else (4, 0.6)
     ax.plot(observed, guesses, "o", color=BLUE, ms=size, mew=0, alpha=alpha, rasterized=many)
     ax.axline((observed.mean(),) * 2, slope=1, color=GREY, linestyle=":")
     title = shortened(evaluation.forecasts.target_names[output])
-    ax.set_title(title, parse_math=False, size="medium")
+    ax.set_title(", ".join(filter(None, [title, ax.get_title()])), parse_math=False, size="medium")
     ends = (*ax.get_xlim(), *ax.get_ylim())
     span = min(ends), max(ends)
     ax.set(xlabel="observed", ylabel="predicted", xlim=span, ylim=span, aspect="equal")
@@ -81,24 +83,23 @@ def roc(
 ) -> Axes:
     """Draw a ROC curve for each label, or class against the rest, or for those at `outputs`.
 
-    Two classes have one curve, that of the positive one, with a dot at its threshold.
+    Two classes have one curve, that of the positive one, with a dot at its threshold. A curve is
+    the mean of the folds' own, so that its area is the evaluation's AUC.
     """
-    _check(evaluation, y, "roc")
-    ax, truth, predictions = axes(ax), evaluation.truth, _predictions(evaluation)
+    ax, truth = axes_for(evaluation, y, "roc", ax), evaluation.truth
     present, names = truth.as_numbers() == 1, truth.output_names(evaluation.forecasts.target_names)
-    classes = truth.as_classes()
+    classes, predictions = truth.as_classes(), _predictions(evaluation)
     if outputs is None and classes is not None and len(names) == 2:
         outputs, rates = [classes.positive()], classes.diagnosis(evaluation.forecasts).rates()
         point = 1 - rates["specificity"][0], rates["sensitivity"][0]
         ax.plot(*point, "o", color="black", zorder=3)
+        predictions = predictions - predictions[:, ::-1]  # as the score has them
     folds, handles, labels = evaluation.forecasts.column("fold"), [], []
     drawn = range(len(names)) if outputs is None else outputs
     for j, colour, dashes in zip(drawn, cycle(style.COLOURS), cycle(DASHES)):
-        flags, scores = present[:, [j]], predictions[:, [j]]
-        area, _ = pooled([ordered_pairs(flags[folds == f], scores[folds == f]) for f in set(folds)])
-        if not np.isnan(area):
-            handles += ax.plot(*roc_curve(flags, scores)[:2], color=colour, linestyle=dashes)
-            labels.append(f"{shortened(names[j])} (AUC {area:.2f})")
+        if curve := _mean_roc(present[:, j], predictions[:, j], folds):
+            handles += ax.plot(*curve, color=colour, linestyle=dashes)
+            labels.append(f"{shortened(names[j])} (AUC {auc(*curve):.2f})")
     handles += ax.plot([0, 1], [0, 1], color=GREY, linestyle=":")
     legend_below(ax, handles, [*labels, "chance"])
     ax.set(xlabel="false positive rate", ylabel="true positive rate", aspect="equal")
@@ -106,50 +107,78 @@ def roc(
 
 
 def survival(evaluation: Evaluation, y: ArrayLike | None = None, *, ax: Axes | None = None) -> Axes:
-    """Draw Kaplan-Meier curves of the lower and the higher predicted risks, and numbers at risk.
+    """Draw Kaplan-Meier curves of the lower and the higher predicted risks, with 95% bands, marks
+    at censored times, and the numbers at risk. With competing events, draw cumulative incidence.
 
-    A sample is in the group of the first fold that held it out.
+    A sample is in the group of the first fold that held it out. A data frame y names the time.
     """
-    _check(evaluation, y, "kaplan-meier")
-    ax, firsts = axes(ax), evaluation.forecasts.first_times()
-    truth = Survival.of(evaluation.truth.plain())
-    higher = at_higher_risk(evaluation.forecasts)[firsts]
-    groups = {"lower": truth.of_rows(firsts[~higher]), "higher": truth.of_rows(firsts[higher])}
-    ticks = MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(0, truth.times.max())
-    ticks = [tick for tick in ticks if tick <= truth.times.max()]
-    for line, (name, group) in enumerate(groups.items()):
-        colour, label = (BLUE, RED)[line], f"{name} risk, {counted(group.events.sum(), 'event')}"
-        if len(group):
-            _kaplan_meier(ax, group, color=colour, linestyle=DASHES[line], label=label)
+    ax, truth = axes_for(evaluation, y, "kaplan-meier", ax), evaluation.truth
+    assert isinstance(truth, Survival)
+    every, last = truth.prognosis(evaluation.forecasts), truth.times.max()
+    ticks = [t for t in MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, last) if t <= last]
+    is_incidence = bool(every.competing.any())
+    _write_under(ax, "at risk", {}, 0, "black")
+    for name, group in every.risk_groups().items():
+        line = name.startswith("higher")
+        colour, label = (BLUE, RED)[line], f"{name}, {counted(group.events.sum(), 'event')}"
+        _risk_group(ax, group, is_incidence, color=colour, linestyle=DASHES[line], label=label)
         at_risk = {tick: f"{np.count_nonzero(group.times >= tick):,}" for tick in ticks}
-        _write_under(ax, at_risk, line, colour)
-    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), frameon=False, borderaxespad=0)
-    ax.set(xlabel="time, and numbers at risk", ylabel="share without the event", xticks=ticks)
-    ax.set(ylim=(0, 1.03), xlim=(0, None))
+        _write_under(ax, name.split()[0], at_risk, 1 + line, colour)
+    ax.legend(loc="upper left" if is_incidence else "lower left", frameon=False)
+    ax.set(xticks=ticks, ylim=(0, 1.03), xlim=(0, None))
+    ax.set_ylabel("cumulative incidence" if is_incidence else "share without the event")
+    ax.set_xlabel(shortened(time_name(evaluation, y)), parse_math=False)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     return ax
 
 
-def _check(evaluation: Evaluation, y: Any, figure: Figure) -> None:
+def time_name(evaluation: Evaluation, y: Any) -> str:
+    """The heading of the column of y that holds the times."""
+    rows, times = evaluation.forecasts.column("row"), evaluation.truth.plain()["time"]
+    columns = y.items() if isinstance(y, pd.DataFrame) else ()
+    names = [str(name) for name, cells in columns if np.array_equal(cells.iloc[rows], times)]
+    return names[0] if names and names[0] not in ("0", "1", "y0", "y1") else "time"
+
+
+def predictors_of(evaluation: Evaluation) -> str:
+    """What the headline's predictions were made from. Empty if there were no covariates."""
+    if evaluation.predicted_by == COMBINED or evaluation.models[0].covariate_names_:
+        return "the panel and the covariates"
+    return "the panel alone" if COVARIATES in evaluation.summary["method"].tolist() else ""
+
+
+def axes_for(evaluation: Evaluation, y: Any, figure: Figure, ax: Axes | None) -> Axes:
+    """Axes whose title says which model is drawn, if this figure suits the evaluation."""
     if figure not in TASKS[evaluation.task].figures:
         tasks = " or ".join(name for name, kind in TASKS.items() if figure in kind.figures)
         raise ValueError(f"This figure is for {tasks}, and the evaluation is of {evaluation.task}.")
     if y is not None and len(y) <= evaluation.predictions["row"].max():
         raise ValueError(f"y has {len(y)} rows, which is fewer than were evaluated.")
+    ax = axes(ax)
+    ax.set_title(predictors_of(evaluation), size="medium")
+    return ax
+
+
+def _mean_roc(present: HostArray, scores: HostArray, folds: HostArray) -> tuple[HostArray, ...]:
+    """Each fold counts by its pairs of a case and another sample. Empty if there is no pair."""
+    heights, pairs = [], []
+    for rows in (folds == fold for fold in np.unique(folds)):
+        if count := present[rows].sum() * (~present[rows]).sum():
+            heights.append(np.interp(RATES, *roc_curve(present[rows], scores[rows])[:2]))
+            pairs.append(count)
+    return (np.r_[0, RATES, 1], np.r_[0, np.average(heights, 0, pairs), 1]) if pairs else ()
 
 
 def _predictions(evaluation: Evaluation) -> HostArray:
     return np.concatenate([fold.predictions for fold in evaluation.held_out])
 
 
-def _write_under(ax: Axes, texts: dict[float, str], line: int, colour: str) -> None:
+def _write_under(ax: Axes, label: str, texts: dict[float, str], line: int, colour: str) -> None:
     """A row of a table below the axis title."""
+    place: dict[str, Any] = {"xycoords": ax.get_xaxis_transform(), "textcoords": "offset points"}
+    ax.annotate(label, (0, 0), (-18, -40 - 13 * line), color=colour, ha="right", **place)
     for x, text in texts.items():
-        place: dict[str, Any] = {
-            "xycoords": ax.get_xaxis_transform(),
-            "textcoords": "offset points",
-        }
-        ax.annotate(text, (x, 0), (0, -46 - 13 * line), color=colour, ha="center", **place)
+        ax.annotate(text, (x, 0), (0, -40 - 13 * line), color=colour, ha="center", **place)
 
 
 def _write_counts(ax: Axes, counts: HostArray, shares: HostArray) -> None:
@@ -161,6 +190,12 @@ def _write_counts(ax: Axes, counts: HostArray, shares: HostArray) -> None:
         text.set(ha="center", va="center", in_layout=False)
 
 
-def _kaplan_meier(ax: Axes, group: Survival, **line: Any) -> None:
-    curve = ecdf(CensoredData.right_censored(group.times, ~group.events)).sf
-    ax.step(np.r_[0, curve.quantiles], np.r_[1, curve.probabilities], where="post", **line)
+def _risk_group(ax: Axes, group: Prognosis, is_incidence: bool, **line: Any) -> None:
+    times, *shares = group.curve()[["time", "incidence", "low", "high"]].to_numpy().T
+    share, low, high = shares if is_incidence else 1 - np.array(shares)
+    ax.step(times, share, where="post", **line)
+    ax.fill_between(times, low, high, step="post", color=line["color"], alpha=0.15, lw=0)
+    lost = np.sort(group.times[~group.events & ~group.competing])
+    lost = lost[spread(len(lost), MOST_MARKS)]
+    heights = share[times.searchsorted(lost, "right") - 1]
+    ax.scatter(lost, heights, 25, line["color"], marker="|", linewidths=0.6)

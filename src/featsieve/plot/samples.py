@@ -1,6 +1,7 @@
 """Samples in a centroid-encoder's embedding."""
 
 from itertools import cycle
+from math import lcm
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,6 @@ def embedding(
     if len(codes) != len(points):
         raise ValueError(f"X has {len(points)} samples, and y has {len(codes)} labels.")
     size = float(np.clip(90 / len(points) ** 0.5, 2, 7))
-    # The two cycles have no common factor, so 42 classes each get their own pair.
     styles = zip(range(len(labels)), cycle(COLOURS), cycle(MARKERS))
     handles = [
         ax.plot(*points[codes == code].T, marker, color=colour, ms=size, markeredgewidth=0)[0]
@@ -36,7 +36,7 @@ def embedding(
     ]
     for handle in handles:
         handle.set_rasterized(len(points) > VECTOR_POINTS)
-    if len(labels) <= len(COLOURS) * len(MARKERS):
+    if len(labels) <= lcm(len(COLOURS), len(MARKERS)):  # or two would look the same
         side_legend(ax, handles, map(shortened, labels), markerscale=6 / size)
     if ax.name == "3d":
         ax.set_box_aspect(None, zoom=0.85)  # type: ignore[call-arg]  # room for the third label

@@ -22,11 +22,16 @@ METHOD_NAMES = {
 
 
 def score_by_k(
-    evaluation: Evaluation, *, metric: str | None = None, ax: Axes | None = None
+    evaluation: Evaluation,
+    *,
+    metric: str | None = None,
+    label: str | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw each method's held-out score against K, with the first method's 95% interval.
 
-    `metric` is by default the evaluation's first. A star marks the headline.
+    `metric` is by default the evaluation's first. A star marks the headline, whose method
+    the legend calls `label`, or else by its name.
     """
     summary, headline = evaluation.summary, evaluation.headline
     metric = metric or headline["metric"]
@@ -39,25 +44,30 @@ def score_by_k(
     # An automatic size is a point of its own only for a method that has no curve.
     repeats_a_curve = rows["auto_k"] & rows["method"].isin(rows.loc[~rows["auto_k"], "method"])
     sized = rows[~rows["method"].isin([ALL, COVARIATES, COMBINED]) & ~repeats_a_curve]
-    entries = _curves(ax, sized, headline["method"])
+    entries = _curves(ax, sized, headline["method"], label)
     for score in rows.loc[rows["method"] == ALL, "score"]:
         entries[METHOD_NAMES[ALL]] = ax.axhline(score, color="black", linestyle="--", lw=1)
     if rows["chance"].notna().any():
         entries["chance"] = ax.axhline(chosen["chance"].iloc[0], color=GREY, linestyle=":")
-    entries["automatic size" if headline["auto_k"] else "chosen size"] = _star(ax, chosen.iloc[0])
+    entries["each fold's own size" if headline["auto_k"] else "chosen size"] = _star(
+        ax, chosen.iloc[0]
+    )
     legend_below(ax, list(entries.values()), entries)
+    if COVARIATES in summary["method"].tolist():
+        ax.set_title("without the covariates", size="medium")
     _label_axes(ax, sorted(set(sized["k"])), metric)
     if metric == "r2":  # which has no floor, so that one bad fit could flatten the rest
         ax.set_ylim(bottom=max(ax.get_ylim()[0], min(0, chosen["score"].iloc[0]) - 0.5))
     return ax
 
 
-def _curves(ax: Axes, rows: pd.DataFrame, first: str) -> dict[str, Artist]:
+def _curves(ax: Axes, rows: pd.DataFrame, first: str, label: str | None) -> dict[str, Artist]:
     entries: dict[str, Artist] = {}
+    names = METHOD_NAMES | ({first: label} if label else {})
     styles = zip(rows["method"].unique(), cycle(COLOURS), cycle(MARKERS))
     for method, colour, marker in styles:
         line, main = rows[rows["method"] == method].sort_values("k"), method == first
-        (entries[METHOD_NAMES.get(method, shortened(method))],) = ax.plot(
+        (entries[names.get(method, shortened(method))],) = ax.plot(
             line["k"],
             line["score"],
             color=colour,

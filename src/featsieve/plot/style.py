@@ -9,9 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.transforms import ScaledTranslation
 
-# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness. Further
+# classes get colours that are distinct to most readers, and their markers tell them apart too.
 BLUE, RED, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
-COLOURS = (BLUE, RED, GREEN, ORANGE, "#CC79A7", "#56B4E9", "#000000")
+COLOURS = (
+    *(BLUE, RED, GREEN, ORANGE, "#CC79A7", "#56B4E9", "#000000"),
+    *("#882255", "#999933", "#7B3FE4", "#999999", "#8C510A", "#E6007E", "#7FD13B"),
+    *("#1B1F8A", "#00D5C8", "#E8D800", "#0B5D1E", "#FF9E8F", "#C3B1F5"),
+)
 MARKERS = "os^DvP"
 GREY = "#777777"
 NAME_WIDTH = 28  # letters

@@ -1,4 +1,4 @@
-"""A paragraph for a paper's Methods, true to one run."""
+"""A paragraph for a paper's Methods. Each sentence comes from the record of one run."""
 
 from collections.abc import Iterator
 from importlib.metadata import version
@@ -12,12 +12,16 @@ from featsieve.evaluation.verdict import metric_name, rival_name
 from featsieve.messages import counted, listed
 from featsieve.model.disclosure import gap_fills, prevalence_note, threshold_note
 from featsieve.model.panel_model import PanelModel
+from featsieve.model.prediction.trees import Trees
 from featsieve.preprocessing.depth import is_mode, normalisation_note
 from featsieve.selectors.expression_limits import USUAL_DETECTION
+from featsieve.selectors.sieve import Sieve
 from featsieve.tasks.intervals import SHARES
 from featsieve.tasks.scores import format_amount
+from featsieve.tasks.survival import Survival
 
 if TYPE_CHECKING:
+    from featsieve.study.results import Results
     from featsieve.study.study import Study
 
 ENCODER = "the Sparse Centroid-Encoder of Ghosh and Kirby"
@@ -35,21 +39,31 @@ SELECTORS = {
     "SparseMLPClassifier": NETWORK,
     "SparseMLPRegressor": NETWORK,
 }
+KINDS = {
+    "count": "as sequencing counts",
+    "intensity": "as intensities, in which 0 is a missing value",
+    "ct": "as Ct values",
+    "number": "as plain numbers",
+    "category": "as categories",
+}
 
 
-def study_methods(results: "Study") -> str:
-    model, evaluation = results.model, results.evaluation
-    n_features = int((model.kinds_ != "unused").sum())
+def study_methods(study: "Study") -> str:
+    model, evaluation = study.model, study.evaluation
     sentences = [
-        f"{samples_in_words(results.composition, results.samples.n_subjects())} with "
-        f"{counted(n_features, 'feature')} were analysed with {software()}.",
+        f"{samples_in_words(study.composition, study.samples.n_subjects())} with "
+        f"{counted(int((model.kinds_ != 'unused').sum()), 'feature')} were analysed with "
+        f"{software()}.",
+        *_kinds(model),
         *preprocessing(model),
-        *_selection(results),
-        *_predictor(results),
-        *_testing(results),
-        _intervals(evaluation),
-        *_stability(results),
-        "" if evaluation.headline["beats_chance"] else "The panel was not shown to beat chance.",
+        *_selection(study),
+        *_predictor(study),
+        *testing(study),
+        *_rivals(study),
+        *measures(evaluation),
+        _intervals(study),
+        *_stability(study),
+        "" if evaluation.beats_chance else "The panel was not shown to beat chance.",
     ]
     return " ".join(filter(None, sentences))
 
@@ -69,39 +83,62 @@ def samples_in_words(composition: dict[str, float], n_subjects: int | None) -> s
     return samples + subjects + (f" ({listed(figures, 12)})" if figures else "")
 
 
+def _kinds(model: PanelModel) -> Iterator[str]:
+    counts = {words: np.count_nonzero(model.kinds_ == kind) for kind, words in KINDS.items()}
+    if np.isin(model.kinds_, ["number", "unused"], invert=True).any():
+        kinds = "; ".join(f"{count:,} {words}" for words, count in counts.items() if count)
+        yield f"The features were treated as follows: {kinds}."
+
+
 def preprocessing(model: PanelModel) -> Iterator[str]:
     if note := normalisation_note(model.normalize, model.kinds_):
-        yield note.replace(" are ", " were ", 1) + "."
+        yield note.replace(" are ", " were ") + "."
+    if model.harmonize:
+        yield "Each feature was standardised within each cohort, without regard to the target."
 
 
-def _selection(results: "Study") -> Iterator[str]:
-    selector = results.model.selector_
-    name, size = selector.method_name(), counted(len(results.panel), "feature")
+def has_automatic_size(results: "Results") -> bool:
+    """A selector that gives one panel and no ranking does not say how it came by its size."""
+    is_open = results.evaluation.headline["auto_k"]
+    return bool(is_open and results.model.selector_.ranks_every_feature())
+
+
+def _selection(study: "Study") -> Iterator[str]:
+    selector, samples = study.model.selector_, study.samples
+    name, size = selector.method_name(), counted(len(study.panel), "feature")
     method = SEARCHES.get(getattr(selector, "search_", "")) or SELECTORS.get(name, name)
-    chosen = ", a size chosen from the data," if selector.requested_size() is None else ""
+    chosen = ", a size chosen from the data," if has_automatic_size(study) else ""
     yield f"A panel of {size}{chosen} was selected by {method}."
+    if isinstance(selector, Sieve) and selector._search_name(selector.hierarchy) != "linear":
+        yield (
+            "A screen for curved effects and interactions came first, with a threshold that allows "
+            f"for the number of tests, and found {len(selector.terms_) or 'none'}."
+        )
+        yield from selector.notes_
     rules = selector.constraints(
         getattr(selector, "feature_names_in_", None), selector.n_features_in_
     )
     if len(rules.included):
-        yield f"Of these, {len(rules.columns_of(rules.included)):,} had been fixed in advance."
-    yield from _design(results.model)
-    if results.samples.covariates is not None:
-        yield f"The selection allowed for {listed(results.samples.covariates.columns, 20)}."
-    if results.samples.sample_weight is not None:
+        yield f"Of the panel, {len(rules.columns_of(rules.included)):,} had been fixed in advance."
+    if len(rules.non_candidates):
+        yield f"It was chosen among {counted(len(rules.free_columns()), 'listed candidate')}."
+    yield from _design(study.model)
+    if samples.covariates is not None:
+        yield f"The selection allowed for {listed(samples.covariates.columns, 20)}."
+    if samples.sample_weight is not None:
         yield "Samples were weighted in fitting, and not in scoring."
 
 
 def _design(model: PanelModel) -> Iterator[str]:
     settings = model.selector_.get_params()
-    if is_mode(model.normalize, "panel"):
+    if is_mode(model.normalize, "panel") and "count" in model.kinds_:
         yield "For the selection alone, counts were normalised by library size."
     if least := settings.get("limits__min_detection"):
         share = USUAL_DETECTION if least == "auto" else least
         spared = ", except the markers of a class that had no others" if least == "auto" else ""
         yield f"Features detected in under {share:.0%} of every class ranked last{spared}."
     if most := settings.get("limits__max_share"):
-        yield f"Features that took over {100 * most:g}% of any class's counts ranked last."
+        yield f"Features that took over {100 * most:g}% of any class's total ranked last."
     if settings.get("costs") is not None:
         yield "Each feature's gain was divided by its cost."
     if settings.get("hierarchy"):
@@ -109,79 +146,121 @@ def _design(model: PanelModel) -> Iterator[str]:
     if weight := settings.get("variation"):
         yield f"Reconstructing the principal components had a weight of {weight:g}."
     if markers := settings.get("min_markers"):
-        yield f"Each class was given {counted(markers, 'positive marker')}, where possible."
+        yield (
+            f"Where possible, each class was given {counted(markers, 'marker')}: clearly higher in "
+            "it than in any other and, for counts, at least twice as high."
+        )
 
 
-def _predictor(results: "Study") -> Iterator[str]:
-    model = results.model
+def _predictor(study: "Study") -> Iterator[str]:
+    model, panel = study.model, study.panel
     if model.predictor_ is None:
         return
     inputs = "the panel and the covariates" if model.use_covariates else "the panel"
     yield f"The predictor, from {inputs}, was {model.predictor_.description}"
-    if model.beats_chance_ is not None:
+    if model.predictor_.held_out:
         yield "Its scores were rescaled to fit inner folds that repeated the selection."
-    yield from missing_values(
-        model, results.panel["feature"][results.panel["measured"] < 1].tolist()
-    )
-    yield prevalence_note(model)
-    yield threshold_note(model)
+    yield from missing_values(model, panel["feature"][panel["measured"] < 1].tolist())
+    yield from calling(model)
 
 
-def missing_values(model: PanelModel, with_gaps: list[str]) -> Iterator[str]:
-    if with_gaps:
-        yield (
-            f"Values were missing in {len(with_gaps):,} of the panel's features, and were replaced "
-            f"by {gap_fills(model, with_gaps)}."
-        )
-    else:
+def calling(model: PanelModel) -> Iterator[str]:
+    yield from filter(None, [prevalence_note(model), threshold_note(model)])
+
+
+def missing_values(model: PanelModel, features: list[str]) -> Iterator[str]:
+    if not features:
         yield "The panel had no missing values."
-
-
-def _testing(results: "Study") -> Iterator[str]:
-    verdict = results.judgement
-    subjects = ", with all samples of a subject on one side" if results.samples.n_subjects() else ""
-    yield (
-        f"The {metric_name(verdict.headline['metric'])} was estimated by {splitting(results)}"
-        f"{subjects}. Preprocessing, selection and fitting were repeated on each training part."
+        return
+    fitted = model.predictor_.model
+    takes_them = isinstance(fitted, Trees) or getattr(fitted, "is_raw", False)
+    fate = (
+        "left so for the predictor" if takes_them else f"replaced by {gap_fills(model, features)}"
     )
-    rivals = [rival_name(name) for name in verdict.comparisons["rival"] if name != COVARIATES]
-    if rivals:
-        yield f"The panel was compared on the same splits with: {'; '.join(rivals)}."
-    if verdict.gain is not None:
-        yield "The covariates were scored alone and together with the panel in the same way."
+    yield f"Values were missing in {len(features):,} of the panel's features, and were {fate}."
 
 
-def splitting(results: "Study") -> str:
-    folds = results.evaluation.held_out
-    if results.cohorts is not None:
+def testing(study: "Study") -> Iterator[str]:
+    """What the audit merely suspected is stated as a precaution, and never as a fact."""
+    headline, subjects = study.evaluation.headline, study.samples.n_subjects()
+    sides = ", with all samples of a subject on one side" if subjects else ""
+    yield f"The {metric_name(headline['metric'])} was estimated by {_splitting(study)}{sides}."
+    if _n_sets(study) < (subjects or study.samples.size):
+        yield "As a precaution, samples that looked related were kept on one side."
+    size = ", with its choice of size," if has_automatic_size(study) else ""
+    yield f"Preprocessing, selection{size} and fitting were repeated on each training part."
+
+
+def _splitting(study: "Study") -> str:
+    folds = study.evaluation.held_out
+    if study.cohorts is not None:
         return f"leaving out each of {len(folds)} cohorts in turn"
-    if results.evaluation.sampling.in_time:
-        return f"predicting {counted(len(folds), 'later stretch', 'later stretches')} of time"
+    if study.evaluation.sampling.in_time:
+        stretches = counted(len(folds), "later stretch", "later stretches")
+        if study.samples.times is None:
+            return f"predicting {stretches} of the samples, in case they are a series"
+        return f"predicting {stretches} of time"
     times = np.bincount(np.concatenate([fold.test for fold in folds]))
-    if np.ptp(times[times > 0]) or len(folds) < 2 * times.max():
-        return f"{counted(len(folds), 'split')} into training and held-out samples"
+    if (tested := np.count_nonzero(times)) < study.samples.size or np.ptp(times):
+        return f"holding out {tested:,} of the samples, in {counted(len(folds), 'split')}"
     repeats = {1: "", 2: ", done twice"}.get(times.max(), f", done {times.max()} times")
     return f"{len(folds) // times.max()}-fold cross-validation{repeats}"
 
 
-def _intervals(evaluation: Evaluation) -> str:
+def _n_sets(study: "Study") -> int:
+    return len(np.unique(study.evaluation.sampling.subjects))
+
+
+def _rivals(study: "Study") -> Iterator[str]:
+    names = study.judgement.comparisons["rival"]
+    if rivals := [rival_name(name) for name in names if name != COVARIATES]:
+        yield f"The panel was compared on the same splits with: {'; '.join(rivals)}."
+    if study.judgement.gain is not None:
+        yield "The covariates were scored alone and together with the panel in the same way."
+
+
+def measures(evaluation: Evaluation) -> Iterator[str]:
+    """How those of a survival target were estimated."""
+    if not isinstance(truth := evaluation.truth, Survival):
+        return
+    if not evaluation.is_frozen:
+        yield "Held-out samples were put in risk groups by the model of their own fold."
+    yield (
+        f"Risks were checked at time {truth.at_time:g}, with inverse probability of censoring "
+        "weights. Hazard ratios are from Cox regressions with Efron's rule for ties, and "
+        "proportional hazards were tested after Grambsch and Therneau."
+    )
+    if truth.competing is not None:
+        yield (
+            "Competing events were pooled. Hazards and concordance are cause-specific, and "
+            "cumulative incidence is the Aalen-Johansen estimate."
+        )
+
+
+def _intervals(study: "Study") -> str:
+    sampling, headline = study.evaluation.sampling, study.evaluation.headline
+    text = "95% intervals of scores and of paired differences rest on "
     folds = "the folds' scatter (Nadeau and Bengio, 2003)"
-    by_folds = evaluation.sampling.in_time or not evaluation.headline["metric"].startswith(SHARES)
-    factor = evaluation.sampling.inflation
-    widened = f", with the variance multiplied by {factor:.2g} because folds share training samples"
-    further = (
-        1 if evaluation.headline["metric"].startswith(SHARES) else evaluation.sampling.widening
-    )
-    return (
-        "95% intervals of scores and of paired differences rest on a jackknife over subjects"
-        + (widened if len(evaluation.held_out) > 1 else "")
-        + (f", or on {folds} where that is wider." if by_folds else ".")
-        + (f" For so few samples they were widened {further:.2g} times." if further > 1 else "")
-    )
+    if headline["metric"] not in sampling.tested.chance():  # a scorer tells nothing of each row
+        return f"{text}{folds}."
+    units = {study.samples.n_subjects(): "subjects", study.samples.size: "samples"}
+    text += f"a jackknife over {units.get(_n_sets(study), 'sets of related samples')}"
+    is_share, factor = headline["metric"].startswith(SHARES), f"{sampling.inflation:.2g}"
+    if len(study.evaluation.held_out) == 1:
+        return text + "."
+    if is_share and factor != (
+        own := f"{sampling.inflation_at(*headline[['score', 'chance']]):.2g}"
+    ):
+        factor = f"{own} for the score and {factor} for differences,"
+    text += f", with the variance multiplied by {factor} because folds share training samples"
+    text += f", or on {folds} where that is wider." if sampling.in_time or not is_share else "."
+    if not is_share and sampling.widening > 1:
+        text += f" For so few samples they were widened {sampling.widening:.2g} times."
+    return text
 
 
-def _stability(results: "Study") -> Iterator[str]:
-    if (stability := results.stability) is not None:
+def _stability(study: "Study") -> Iterator[str]:
+    if (stability := study.stability) is not None:
         yield (
             f"Stability was measured on {stability.n_resamples} random subsamples of "
             f"{stability.sample_fraction:.0%}, by the index of Nogueira, Sechidis and Brown (2018)."

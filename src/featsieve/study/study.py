@@ -17,6 +17,7 @@ from featsieve.evaluation.evaluate import evaluation_of
 from featsieve.evaluation.verdict import Verdict
 from featsieve.messages import counted, listed, parameter
 from featsieve.model.disclosure import coefficient_table
+from featsieve.model.example import Example
 from featsieve.model.storage.records import NotSavableError
 from featsieve.model.storage.saved import save
 from featsieve.preprocessing.depth import Normalize
@@ -139,8 +140,9 @@ class Study(Results):
         """
         outputs.check_folder(Path(folder), force=force, inputs=self.sources.paths)
         decoder = getattr(self.model.predictor_, "decoder", None)
+        warning = "" if self.evaluation.beats_chance else self.judgement.conclusion
         tables = {
-            outputs.PANEL_FILE: flattened(self.panel).round(4),
+            outputs.PANEL_FILE: flattened(self.panel, warning).round(4),
             outputs.RANKING_FILE: self.ranking,
             outputs.COLUMNS_FILE: self.columns,
             outputs.COEFFICIENTS_FILE: self.coefficients,
@@ -328,6 +330,7 @@ def run_study(
         stability=stability,
         portrait=Portrait.of(training, fitted, evaluation.held_out[0]),
         typing=typing,
+        example=Example.of(model, setup.table, setup.data.feature_names, setup.samples),
         code=code_of_study(setup.data, run_study, arguments),
         seed=setup.seed,
     )

@@ -89,8 +89,8 @@ class Calls:
         if self.thresholds is None:
             return "A sample is called by its likeliest class."
         return (
-            "A sample is called by the class whose probability most exceeds its usual share, so "
-            "that rare classes count as much as common ones."
+            "A sample is called by the class whose probability is the largest multiple of its "
+            "usual share, so that rare classes count as much as common ones."
         )
 
     def at_threshold(self, threshold: float) -> Self:

@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 from featsieve.engine.arrays import HostArray
 from featsieve.tasks.measures import UNKNOWN, Assessment, Forecasts, Interval, Measure
 from featsieve.tasks.pairs import IN_ORDER, is_matched, pairs_in_order
+from featsieve.tasks.precision import average_precision
 
 LEAST_PROBABILITY = 1e-7  # single precision cannot come nearer to 1
 NEWTON_STEPS = 50
@@ -79,7 +80,9 @@ class Diagnosis:
         if is_matched(self.present[firsts], self.forecasts.subjects[firsts]):
             in_order = pairs_in_order(self.present, self.probabilities, self.forecasts)
             of_pairs[IN_ORDER] = in_order
-        return of_pairs | {
+        return {
+            **of_pairs,
+            **average_precision(self),
             "Brier score": self.forecasts.mean_size(errors**2, weights),
             "calibration slope": self._calibration_slope(self.probabilities),
             "mean excess probability": self._excess(errors, weights),

@@ -26,6 +26,7 @@ from featsieve.tasks.regression import finite_numbers
 from featsieve.tasks.scores import ScoreSums, concordant_pairs
 from featsieve.tasks.target import (
     Effect,
+    Figure,
     Formula,
     SampleOrder,
     Supervision,
@@ -55,7 +56,7 @@ class Survival(Target):
         model="Cox",
         highlights=("hazard ratio", "time-dependent AUC", "observed over expected"),
     )
-    figures = ("kaplan-meier",)
+    figures = ("kaplan-meier", "calibration", "net-benefit")
     weight_decay = 15
     ridge_penalty = 50
     is_noisy = True  # one censored time says little of a patient's risk
@@ -245,6 +246,9 @@ class Survival(Target):
             **counts,
             "median time observed": float(np.median(self.times)),
         }
+
+    def report_figures(self) -> tuple[Figure, ...]:
+        return self.figures
 
     def effect(self) -> Effect:
         return Effect(

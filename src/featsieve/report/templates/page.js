@@ -1,21 +1,47 @@
 const alphabet = new Intl.Collator(undefined, { numeric: true });
 
-function compare(a, b) {
-  if ("value" in a.dataset) return a.dataset.value - b.dataset.value;
-  return alphabet.compare(a.textContent.trim(), b.textContent.trim());
+function compare(a, b, isNumber) {
+  const [first, second] = [a, b].map((cell) => cell.textContent.trim());
+  if (!isNumber) return alphabet.compare(first, second);
+  const [x, y] = [first, second].map((text) => parseFloat(text.replace("−", "-").replaceAll(",", "")));
+  return (isNaN(x) ? -Number.MAX_VALUE : x) - (isNaN(y) ? -Number.MAX_VALUE : y);
 }
 
 function sortBy(heading) {
   const table = heading.closest("table");
   const [body, column] = [table.tBodies[0], heading.cellIndex];
   const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
-  table.querySelector("[aria-sort]").removeAttribute("aria-sort");
+  const isNumber = heading.classList.contains("number");
+  table.querySelector("[aria-sort]")?.removeAttribute("aria-sort");
   heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-  body.append(...[...body.rows].sort((a, b) => sign * compare(a.cells[column], b.cells[column])));
+  body.append(...[...body.rows].sort((a, b) => sign * compare(a.cells[column], b.cells[column], isNumber)));
 }
 
-for (const button of document.querySelectorAll(".sortable thead button")) {
-  button.addEventListener("click", () => sortBy(button.parentElement));
+// A table is fixed if the order of its rows has a meaning.
+for (const table of document.querySelectorAll("table:not(.fixed):has(tbody tr:nth-child(5))")) {
+  table.classList.add("sortable");
+  for (const heading of table.tHead.querySelectorAll("th")) {
+    const button = document.createElement("button");
+    button.append(...heading.childNodes);
+    button.addEventListener("click", () => sortBy(heading));
+    heading.append(button);
+  }
+}
+
+// A notebook's frame has no navigator.clipboard, but may copy a selection.
+for (const button of document.querySelectorAll("button.copy")) {
+  const label = button.textContent;
+  button.hidden = false;
+  button.addEventListener("click", () => {
+    const field = Object.assign(document.createElement("textarea"), { value: button.dataset.text, readOnly: true });
+    button.after(field);
+    field.select();
+    if (!document.execCommand("copy")) return; // the text stays, selected
+    field.remove();
+    button.focus();
+    button.textContent = "Copied";
+    setTimeout(() => (button.textContent = label), 1500);
+  });
 }
 
 for (const link of document.querySelectorAll("a.save")) {
