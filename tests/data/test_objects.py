@@ -82,3 +82,8 @@ def test_a_feature_becomes_an_annotation(table, form):
     data = with_annotations(dataset_of(form(values)), ["x1"])
     assert data.annotations["x1"].tolist() == values["x1"].tolist()
     np.testing.assert_array_equal(dense(read(as_table(data.X))), values[["x0", "x2"]])
+
+
+def test_a_column_of_dates_is_named(table):
+    with pytest.raises(ValueError, match="'seen' holds '2020-01-01"):
+        as_table(table.assign(seen=pd.date_range("2020", periods=60)))

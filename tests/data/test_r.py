@@ -38,11 +38,10 @@ def test_a_list_of_a_matrix_and_its_labels():
 
 def test_a_workspace_with_the_matrix_and_its_sheet():
     path = FILES / "study.RData"
-    with pytest.raises(ValueError, match=r"several tables: counts, samples.*`layer`"):
-        read_dataset(path)
-    data = read_dataset(path, layer="counts", labels=path, target="status")
-    np.testing.assert_array_equal(data.X, COUNTS)
-    assert list(data.y) == STATUS
+    for options in ({}, {"layer": "counts", "labels": path}):
+        data = read_dataset(path, target="status", **options)
+        np.testing.assert_array_equal(data.X, COUNTS)
+        assert list(data.y) == STATUS
 
 
 def test_a_data_frame_with_every_kind_of_column():
@@ -71,7 +70,10 @@ def test_what_cannot_be_read_gets_one_message(name, message):
         read_dataset(FILES / name)
 
 
-@pytest.mark.parametrize("name", ["experiment.rda", "ranged.rds", "eset.rds", "phyloseq.rds"])
+@pytest.mark.parametrize(
+    "name",
+    ["experiment.rda", "ranged.rds", "eset.rds", "phyloseq.rds", "unhashed.rds", "frame-assay.rds"],
+)
 def test_bioconductor_objects_bring_their_tables(name):
     data = read_dataset(FILES / name, target="status")
     values = data.X.toarray() if name == "ranged.rds" else data.X

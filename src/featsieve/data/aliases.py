@@ -8,7 +8,6 @@ import numpy as np
 
 from featsieve.data.lists import Catalogue
 from featsieve.data.matching import matched, matched_features
-from featsieve.data.names import plain
 from featsieve.data.spellings import GENE_NAME, NO_NUMBER
 
 # From the name that people know best.
@@ -61,11 +60,3 @@ def matched_by_either(
         alias if counts[alias] == 1 and j not in taken else "" for j, alias in enumerate(aliases)
     ]
     return np.where(columns >= 0, columns, matched(wanted, free))
-
-
-def after_renaming(old: Sequence[str], new: Sequence[str], aliases: Sequence[str]) -> list[str]:
-    """A feature that now goes by its second name has its first name for a second."""
-    if not len(aliases):
-        return []
-    triples = zip(old, new, aliases, strict=True)
-    return [former if plain(name) == plain(alias) else alias for former, name, alias in triples]

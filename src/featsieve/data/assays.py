@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -75,28 +74,26 @@ def as_one(files: Mapping[str, Contents], sheet: pd.DataFrame | None, request: R
         return first
     rows, notes = _shared_rows(files, sheet, request)
     parts = {assay: contents.with_samples(rows[assay]) for assay, contents in files.items()}
-    left_out: dict[str, list[str]] = {}
-    for contents in parts.values():
-        for reason, names in contents.left_out.items():
-            left_out[reason] = list(dict.fromkeys([*left_out.get(reason, []), *names]))
     _refuse_sparse_text(list(parts.values()))
     sizes = listed(f"{assay} ({len(part.feature_names):,})" for assay, part in parts.items())
-    return Contents(
-        values=matrices.side_by_side([part.values for part in parts.values()]),
-        feature_names=_each_feature(parts, "feature_names", ""),
-        aliases=_each_feature(parts, "aliases", ""),
-        levels=_each_feature(parts, "levels", ()),
-        assays=[
-            name
-            for assay, part in parts.items()
-            for name in (part.assays if len(part.assays) else [assay] * len(part.feature_names))
-        ],
+    first, *others = (
+        replace(part, assays=part.assays or [assay] * len(part.feature_names))
+        for assay, part in parts.items()
+    )
+    left_out = (
+        (name, why)
+        for part in parts.values()
+        for why, names in part.left_out.items()
+        for name in names
+    )
+    return replace(
+        first.beside(*others),
+        var=None,
         descriptors=_descriptors(parts, request),
-        id_column=first.id_column,
         own_targets=next((part.own_targets for part in parts.values() if part.own_targets), ()),
         real_labels=[label for part in parts.values() for label in part.real_labels],
         conditions_met=[met for part in parts.values() for met in part.conditions_met],
-        left_out=left_out,
+        left_out={},
         layout={
             f"{assay}:{key}": one
             for assay, part in parts.items()
@@ -107,7 +104,7 @@ def as_one(files: Mapping[str, Contents], sheet: pd.DataFrame | None, request: R
             *(f"In {assay}: {note}" for assay, part in parts.items() for note in part.notes),
             *notes,
         ],
-    )
+    ).leaving_out(dict.fromkeys(left_out))
 
 
 def _told_apart(files: Mapping[str, Contents], request: Request) -> dict[str, Contents]:
@@ -191,14 +188,6 @@ def _refuse_sparse_text(parts: list[Contents]) -> None:
             f"Features of text ({listed(text)}) cannot stand beside a sparse matrix. Leave them "
             f"out with {parameter('exclude')}, or code them as numbers."
         )
-
-
-def _each_feature(parts: Mapping[str, Contents], field: str, blank: object) -> list[Any]:
-    return [
-        fact
-        for part in parts.values()
-        for fact in getattr(part, field) or [blank] * len(part.feature_names)
-    ]
 
 
 def _descriptors(parts: Mapping[str, Contents], request: Request) -> pd.DataFrame:

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from featsieve.data.conditions import Condition
-from featsieve.data.matrices import Matrix, part
+from featsieve.data.matrices import Matrix, part, side_by_side
 from featsieve.data.request import Layout
 
 SAMPLE_ID = "sample_id"  # the name of an id column that has none in its file
+FACTS = {"feature_names": "", "aliases": "", "assays": "", "levels": ()}  # and their blanks
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,17 +58,23 @@ class Contents:
         return replace(self, left_out=left_out)
 
     def with_features(self, columns: np.ndarray) -> Self:
-        def chosen(facts: Sequence[Any]) -> list[Any]:
-            return [facts[j] for j in columns.tolist()] if len(facts) else []
+        known = [(name, facts) for name in FACTS if len(facts := getattr(self, name))]
+        chosen: Any = {name: [facts[j] for j in columns.tolist()] for name, facts in known}
+        return replace(self, values=part(self.values, None, columns), **chosen)
 
-        return replace(
-            self,
-            values=part(self.values, None, columns),
-            feature_names=chosen(self.feature_names),
-            aliases=chosen(self.aliases),
-            assays=chosen(self.assays),
-            levels=chosen(self.levels),
-        )
+    def beside(self, *others: "Contents") -> Self:
+        """With the features of the others, which are of the same samples."""
+        parts = self, *others
+        gathered: Any = {
+            name: [
+                fact
+                for one in parts
+                for fact in getattr(one, name) or [blank] * one.values.shape[1]
+            ]
+            for name, blank in FACTS.items()
+            if any(getattr(one, name) for one in parts)
+        }
+        return replace(self, values=side_by_side([one.values for one in parts]), **gathered)
 
     def with_samples(self, rows: np.ndarray) -> Self:
         return replace(

@@ -1,6 +1,6 @@
 """From an array, a data frame or rows on disk to a table of numbers."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from featsieve.data.disk import reopenable
-from featsieve.data.levels import Levels, coded, not_a_number, with_levels
-from featsieve.data.numbers import as_numbers
+from featsieve.data.levels import Levels, coded, with_levels
 from featsieve.engine.arrays import HostArray, slices
 from featsieve.engine.tables import Lazy, OnDisk, Table, stored_blocks, stored_values
 from featsieve.engine.tensors import on_host
@@ -29,11 +28,7 @@ def as_table(X: Any, categorical: Sequence[int] = ()) -> Table:
     levels: Levels = {}
     if (frame := _frame_with_text(X)) is not None:
         X, levels = coded(frame, categorical)
-    try:
-        table = OnDisk(X) if is_out_of_core(X) else _in_memory(X)
-    except (TypeError, ValueError):
-        _refuse_text(X)
-        raise
+    table = OnDisk(X) if is_out_of_core(X) else _in_memory(X)
     _refuse_infinity(table, getattr(X, "columns", range(table.shape[1])))
     return with_levels(table, levels)
 
@@ -60,10 +55,10 @@ def as_matrix(X: Any) -> Matrix:
 
 
 def _frame_with_text(X: Any) -> pd.DataFrame | None:
-    """X as a pandas frame, if any of its columns may hold text."""
+    """X as a pandas frame, if any of its columns may hold text or dates."""
     if isinstance(X, np.ndarray):
         return pd.DataFrame(X) if X.ndim == 2 and X.dtype.kind in "OU" else None
-    has_text = isinstance(X, pd.DataFrame) and any(dtype.kind in "OU" for dtype in set(X.dtypes))
+    has_text = isinstance(X, pd.DataFrame) and any(dtype.kind in "OUMm" for dtype in set(X.dtypes))
     return X if has_text else None
 
 
@@ -75,20 +70,6 @@ def _in_memory(X: Any) -> Table:
 
 
 _NUMERIC = [np.float64, np.float32, np.int64, np.int32, np.int16, np.uint16, np.int8, np.uint8]
-
-
-def _refuse_text(X: Any) -> None:
-    if len(getattr(X, "shape", ())) != 2 or not hasattr(X, "__array__"):
-        return
-    cells = np.asarray(X)
-    if cells.dtype.kind not in "OU" or not cells.size:
-        return
-    for name, column in zip(getattr(X, "columns", range(X.shape[1])), cells.T, strict=True):
-        unread = np.isnan(as_numbers(column)) & pd.notna(column)
-        row = unread.argmax()
-        is_text = isinstance(column[row], str) or not isinstance(column[row], Collection)
-        if unread[row] and is_text:
-            raise not_a_number(name, column[row], int(row)) from None
 
 
 def _refuse_infinity(table: Table, names: Sequence[Any]) -> None:

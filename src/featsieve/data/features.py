@@ -8,13 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from featsieve.data import matrices
-from featsieve.data.aliases import after_renaming, matched_by_either
+from featsieve.data.aliases import matched_by_either
 from featsieve.data.contents import Contents
 from featsieve.data.disk import DiskMatrix
 from featsieve.data.levels import decoded
 from featsieve.data.lists import Catalogue
-from featsieve.data.matching import renamed
 from featsieve.data.names import plain, unknown
 from featsieve.data.request import Request
 from featsieve.data.spellings import UNKNOWN
@@ -39,8 +37,14 @@ def as_expected(contents: Contents, request: Request) -> Contents:
         columns[columns < 0] = len(contents.feature_names) + np.arange(len(absent))
         is_zero = request.absent_as_zero or unlisted == "zero"
         contents = _with_absent(contents, absent, 0 if is_zero else np.nan)
-    names, notes = renamed(contents.feature_names, wanted, columns)
-    aliases = after_renaming(contents.feature_names, names, contents.aliases)
+    names, aliases, changes = list(contents.feature_names), list(contents.aliases), []
+    for j, name in zip(columns.tolist(), wanted, strict=True):
+        if names[j] != name:
+            changes.append(f"{names[j]} as {name}")
+            if aliases and plain(aliases[j]) == plain(name):
+                aliases[j] = names[j]
+            names[j] = name
+    notes = [f"Read {listed(changes)}."] if changes else []
     contents = replace(contents, feature_names=names, aliases=aliases).noting(*notes)
     if request.only is None:
         return contents
@@ -64,23 +68,15 @@ def _lacking(absent: list[str], n_wanted: int, *, could_be_zero: bool) -> ValueE
 
 
 def _with_absent(contents: Contents, names: list[str], value: float) -> Contents:
-    def padded(facts: Sequence[Any], blank: object) -> list[Any]:
-        return [*facts, *[blank] * len(names)] if len(facts) else []
-
-    shape = contents.values.shape[0], len(names)
-    is_dense = isinstance(contents.values, np.ndarray)
-    added = np.full(shape, float(value)) if is_dense else sparse.csr_array(shape)
+    shape, is_dense = (
+        (contents.values.shape[0], len(names)),
+        isinstance(contents.values, np.ndarray),
+    )
+    values = np.full(shape, float(value)) if is_dense else sparse.csr_array(shape)
     what = "0" if value == 0 else "missing"
     note = f"Read {counted(len(names), 'feature')} that the file lacks as {what}: {listed(names)}."
-    return replace(
-        contents,
-        values=matrices.side_by_side([contents.values, added]),
-        feature_names=[*contents.feature_names, *names],
-        aliases=padded(contents.aliases, ""),
-        assays=padded(contents.assays, ""),
-        levels=padded(contents.levels, ()),
-        notes=[*contents.notes, note],
-    )
+    added = Contents(values=values, feature_names=names, descriptors=contents.descriptors)
+    return contents.beside(added).noting(note)
 
 
 def without_excluded(contents: Contents, request: Request) -> Contents:

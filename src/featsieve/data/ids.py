@@ -9,7 +9,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 import pandas as pd
 
-from featsieve.data.matching import loose, matched
+from featsieve.data.matching import matched
 from featsieve.data.names import find, plain
 from featsieve.data.request import Request
 from featsieve.data.spellings import ID_NAME, texts
@@ -37,36 +37,36 @@ class Match:
 
 
 def best_match(sheet: pd.DataFrame, names: Sequence[str], request: Request) -> Match:
-    """The column that holds most of the names. Parts of names count only if whole ones fail."""
+    """The column that holds most of the names."""
     keys = list(sheet.columns)
     if request.id_column is not None and (asked := find(request.id_column, keys)) is not None:
         keys = [keys[asked]]
-    columns = {key: texts(sheet[key]) for key in keys}
-    wanted = set(names)
-    complete = [key for key, cells in columns.items() if wanted.issubset(cells)]
-    whole = _largest([Match(key, matched(names, columns[key])) for key in complete or keys])
-    if 2 * whole[0].size >= min(len(sheet), len(names)):
-        return _only_one(whole)
+    best, *rivals = _best_matches({key: texts(sheet[key]) for key in keys}, names)
+    for rival in (rival for rival in rivals if not np.array_equal(rival.rows, best.rows)):
+        raise ValueError(
+            f"The sample ids are in both {quoted(best.key)} and {quoted(rival.key)} of the "
+            f"sample sheet, in different rows. Choose with {parameter('id_column')}."
+        )
+    return best
+
+
+def listed_share(sheet: pd.DataFrame, names: Sequence[str]) -> float:
+    """The share of the names that the sheet has. A part of a name counts half."""
+    columns = {str(key): cells for key in sheet if _are_ids(cells := texts(sheet[key]))}
+    if not columns or not (probe := names[:: len(names) // NAMES_PROBED + 1]):
+        return 0
+    match = _best_matches(columns, probe)[0]
+    return float(np.mean(match.rows >= 0)) / (1 + match.is_partial)
+
+
+def _best_matches(columns: dict[str, list[str]], names: Sequence[str]) -> list[Match]:
+    """Parts of names count only if whole ones fail."""
+    complete = [key for key, cells in columns.items() if set(names).issubset(cells)]
+    whole = _largest([Match(key, matched(names, columns[key])) for key in complete or columns])
+    if 2 * whole[0].size >= min(len(columns[whole[0].key]), len(names)):
+        return whole
     partial = [_partial(key, cells, names) for key, cells in columns.items() if _are_ids(cells)]
-    return _only_one(_largest([*whole, *(m for m in partial if m.size > whole[0].size)]))
-
-
-def listed_shares(sheet: pd.DataFrame, candidates: Sequence[Sequence[str]]) -> list[float]:
-    """For each list of names, the share that the sheet has. A part of a name counts half."""
-    columns = [cells for _, column in sheet.items() if _are_ids(cells := texts(column))]
-    whole = {loose(cell) for column in columns for cell in column} - {""}
-    parts = {
-        loose(part) for column in columns for cell in column[:NAMES_PROBED] for part in _parts(cell)
-    }
-
-    def credit(name: str) -> float:
-        if loose(name) in whole:
-            return 1
-        is_inside = not name.isdigit() and loose(name) in parts
-        return (is_inside or any(loose(part) in whole for part in _parts(_dotted(name)))) / 2
-
-    probes = [names[:: len(names) // NAMES_PROBED + 1] for names in candidates]
-    return [sum(map(credit, probe)) / max(len(probe), 1) for probe in probes]
+    return _largest([*whole, *(match for match in partial if match.size > whole[0].size)])
 
 
 def _are_ids(cells: list[str]) -> bool:
@@ -77,17 +77,6 @@ def _are_ids(cells: list[str]) -> bool:
 def _largest(matches: list[Match]) -> list[Match]:
     most = max(match.size for match in matches)
     return [match for match in matches if match.size == most]
-
-
-def _only_one(matches: list[Match]) -> Match:
-    best = matches[0]
-    for rival in matches:
-        if not np.array_equal(rival.rows, best.rows):
-            raise ValueError(
-                f"The sample ids are in both {quoted(best.key)} and {quoted(rival.key)} of the "
-                f"sample sheet, in different rows. Choose with {parameter('id_column')}."
-            )
-    return best
 
 
 def _partial(key: str, cells: list[str], names: Sequence[str]) -> Match:

@@ -74,7 +74,7 @@ def coded(frame: pd.DataFrame, categorical: Sequence[int] = ()) -> tuple[pd.Data
     """The frame with codes for its categoricals and its text. Those listed are never numbers."""
     numbers, levels = frame.copy(deep=False), {}
     for j, dtype in enumerate(frame.dtypes):
-        if dtype.kind not in "OU":
+        if dtype.kind not in "OUMm":
             continue
         if dtype == "O" and not all(map(pd.api.types.is_scalar, frame.iloc[:, j])):
             continue  # no cell of a table, as whoever reads the numbers will say
@@ -111,7 +111,7 @@ def level_name(level: object) -> str:
     return str(level).removesuffix(".0") if isinstance(level, float) else str(level)
 
 
-def not_a_number(name: object, cell: object, row: int) -> ValueError:
+def _not_a_number(name: object, cell: object, row: int) -> ValueError:
     return ValueError(
         f"Column {name!r} holds '{cell}' in row {row}, which is not a number. Correct it or leave "
         "the column out. If the column holds categories, make it a categorical one."
@@ -138,7 +138,7 @@ def _is_text(codes: HostArray, levels: list[Any]) -> bool:
 def _as_numbers(codes: HostArray, levels: Sequence[Any], name: object) -> HostArray:
     numbers = _looked_up(codes, as_numbers(levels))
     if len(unread := np.flatnonzero(np.isnan(numbers) & (codes >= 0))):
-        raise not_a_number(name, levels[int(codes[unread[0]])], int(unread[0]))
+        raise _not_a_number(name, levels[int(codes[unread[0]])], int(unread[0]))
     return numbers
 
 

@@ -83,16 +83,6 @@ def spelled_as(classes: Sequence[Any], labels: Any) -> Any:
     return column.map(lambda label: spellings.get(label, label))
 
 
-def renamed(
-    names: Sequence[str], wanted: Sequence[str], columns: np.ndarray
-) -> tuple[list[str], list[str]]:
-    """The names, with those that were matched spelled as wanted, and a note of the changes."""
-    new = {j: name for j, name in zip(columns.tolist(), wanted, strict=True) if j >= 0}
-    changes = [f"{names[j]} as {name}" for j, name in new.items() if names[j] != name]
-    notes = [f"Read {listed(changes)}."] if changes else []
-    return [new.get(j, name) for j, name in enumerate(names)], notes
-
-
 def _as_others_number(name: str, present: set[str]) -> str:
     if name in present or not (repeat := NUMBERED_REPEAT.fullmatch(name)):
         return name

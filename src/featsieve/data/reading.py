@@ -16,7 +16,7 @@ from featsieve.data.contents import Contents
 from featsieve.data.dataset import Dataset
 from featsieve.data.files import STANDARD_INPUT, suffix_of
 from featsieve.data.formats import read_file
-from featsieve.data.formats.cls import read_cls
+from featsieve.data.formats.gct import read_cls
 from featsieve.data.names import find
 from featsieve.data.request import Layout, Request
 from featsieve.data.sample_sheet import in_order, joined, merged, sheet_of

@@ -40,3 +40,7 @@ saveRDS(ExpressionSet(counts, AnnotatedDataFrame(about), AnnotatedDataFrame(gene
 taxa <- tax_table(matrix(c("a", "b", "c", NA, NA, NA), 3, dimnames = list(rownames(counts), NULL)))
 saveRDS(phyloseq(otu_table(t(counts), taxa_are_rows = FALSE), sample_data(samples), taxa), "phyloseq.rds", compress = "xz")
 saveRDS(list(gene = as.data.frame(t(counts)), class = status), "frame-and-labels.rds")
+eset <- ExpressionSet(counts, AnnotatedDataFrame(about), AnnotatedDataFrame(genes))
+eset@assayData <- list2env(list(exprs = counts), new.env(hash = FALSE, parent = emptyenv()))
+saveRDS(eset, "unhashed.rds", compress = "xz")
+saveRDS(SummarizedExperiment(list(as.data.frame(counts)), genes, colData = about), "frame-assay.rds", compress = "xz")

@@ -11,7 +11,7 @@ from scipy.stats import iqr
 
 from featsieve.data.aliases import by_merit, second_names
 from featsieve.data.contents import Contents
-from featsieve.data.ids import listed_shares
+from featsieve.data.ids import listed_share
 from featsieve.data.matching import loose, matched_features
 from featsieve.data.request import Request
 from featsieve.data.spellings import GENE_NAME, ID_NAME, NO_NUMBER
@@ -74,7 +74,7 @@ def _names_down(grid: Grid, request: Request, sheet: pd.DataFrame | None) -> int
     if across:
         return None
     if sheet is not None:
-        in_header, *in_columns = listed_shares(sheet, [grid.names[1:], *leading])
+        in_header, *in_columns = (listed_share(sheet, ids) for ids in (grid.names[1:], *leading))
         if in_header or max(in_columns) > 0.5:
             return column if in_header > max(in_columns) else None
     if not _holds_names(grid, column):

@@ -1,6 +1,7 @@
-"""GEO series matrices."""
+"""GEO's series matrices and the Metabolomics Workbench's mwTab: samples, then their table."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,6 +20,8 @@ BEGIN, END = "!series_matrix_table_begin", "!series_matrix_table_end"
 ACCESSION = "geo_accession"
 DESCRIBING = ("title", ACCESSION, "source_name_ch1", "source_name_ch2", "description")
 REAL_LABELS = ["n/a"]  # submitters write it for controls, to which a treatment does not apply
+MARK = re.compile(r"(MS|NMR)_(METABOLITE|BINNED)_DATA_(START|END)")
+SAMPLE = "local_sample_id"
 
 
 def is_geo(source: Source) -> bool:
@@ -79,3 +82,37 @@ def _samples(lines: Sequence[str]) -> pd.DataFrame:
                 number = repeats[name, sample]
             columns.setdefault(name if number == 1 else f"{name} ({number})", {})[sample] = cell
     return pd.DataFrame(columns, dtype=object).sort_index().reset_index(drop=True)
+
+
+def is_mwtab(source: Source) -> bool:
+    return source.lines[0].startswith("#METABOLOMICS WORKBENCH")
+
+
+def read_mwtab(source: Source, request: Request) -> Contents:
+    lines = ["" if line.startswith("Factors\t") else line for line in source.lines]
+    marks = [n for n, line in enumerate(lines) if MARK.match(line)]
+    if len(marks) < 2:
+        raise ValueError(
+            "This mwTab file holds no whole table of measurements. If the study has a file of "
+            f"results, read that, and give this one as its {parameter('labels')}."
+        )
+    contents = samples_in_columns(grid_between(lines, marks[0] + 1, marks[1], request), request)
+    samples = read_factors(source, request).descriptors
+    return joined(contents, samples, Request(id_column=SAMPLE, targets=request.targets))
+
+
+def read_factors(source: Source, request: Request) -> Contents:
+    """Each line has a subject, a sample, `factor:level | ...` and perhaps `key=value; ...`."""
+    samples = []
+    for line in source.lines:
+        if line.startswith("SUBJECT_SAMPLE_FACTORS"):
+            _, subject, sample, factors, more, *_ = map(str.strip, f"{line}\t\t\t\t".split("\t"))
+            pairs = [pair.partition(":") for pair in factors.split("|")]
+            pairs += [pair.partition("=") for pair in more.split(";")]
+            facts = {key.strip(): value.strip() for key, mark, value in pairs if mark}
+            samples.append(
+                {SAMPLE: sample} | ({"subject": subject} if subject.strip("-") else {}) | facts
+            )
+    if not samples:
+        raise ValueError("The mwTab file describes no samples: is it cut short?")
+    return Contents.about(pd.DataFrame(samples, dtype=object))
