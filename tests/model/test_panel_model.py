@@ -180,3 +180,12 @@ def test_the_table_of_predictions_counts_gaps_and_leaves_empty_samples_blank(coh
     assert table["missing values"].tolist() == [0, 3, 1]
     assert table["prediction"].iloc[0] == y[0]
     assert table.iloc[1, :5].isna().all()
+
+
+def test_a_marker_that_is_often_undetected_is_predicted_from_its_absence(rng):
+    y = np.arange(80) % 2
+    X = rng.normal(size=(80, 4))
+    X[rng.random(80) < np.where(y, 0.05, 0.9), 0] = np.nan
+    model = PanelModel(Sieve(1), random_state=0).fit(X, y)
+    table = model.predict_table(np.array([[np.nan, 0, 0, 0]]))
+    assert table.loc[0, ["prediction", "missing values"]].tolist() == [0, 1]

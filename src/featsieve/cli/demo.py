@@ -17,9 +17,10 @@ def demo(*, out: Path | None = None, force: bool = False) -> None:
     from featsieve.cli.output import print_table, write_study
     from featsieve.study.demo import biopsy_study
     from featsieve.study.outputs import check_folder
+    from featsieve.study.selection import head_of
 
     if out:
         check_folder(out, force=force)
     study = biopsy_study(verbose=True)
-    print_table(study.ranking.head(len(study.panel)))
+    print_table(head_of(study.ranking, len(study.panel)))
     write_study(study, out or Path(mkdtemp(prefix="featsieve-demo-")), force=force)

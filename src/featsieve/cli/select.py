@@ -49,7 +49,7 @@ def select(
     """
     from featsieve.cli.output import print_table, write_study
     from featsieve.study.outputs import check_folder
-    from featsieve.study.selection import select_panel
+    from featsieve.study.selection import head_of, select_panel
     from featsieve.study.study import run_study
 
     settings: dict[str, Any] = {
@@ -61,14 +61,8 @@ def select(
         **study.arguments(),
         **predictor.arguments(),
     }
-    idle_cohort = study.cohort and not study.harmonize
-    if not out and (
-        predictor != PredictorOptions()
-        or study.use_covariates
-        or scoring
-        or resamples
-        or idle_cohort
-    ):
+    for_a_study = [scoring, resamples, study.use_covariates, study.cohort and not study.harmonize]
+    if not out and (predictor != PredictorOptions() or any(for_a_study)):
         raise ValueError(
             "--cohort, --scoring, --resamples, --use-covariates and the predictor's options need "
             "--out."
@@ -76,11 +70,11 @@ def select(
     if out:
         check_folder(out, force=force, inputs=[file, more, reading.labels])
     data = reading.read([file, *more], annotations=study.columns, include=method.include or ())
-    with workers.running():
+    with workers.running(reporting=bool(out)):
         if out:
             finished = run_study(data, resamples=resamples, scoring=scoring, **settings)
             write_study(finished, out, force=force)
-            panel = finished.ranking.head(len(finished.panel))
+            panel = head_of(finished.ranking, len(finished.panel))
         else:
             panel = select_panel(data, **settings)
     print_table(panel)

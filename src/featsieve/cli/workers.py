@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from importlib.util import find_spec
 
 from cyclopts import Parameter
@@ -25,11 +26,12 @@ class Workers:
     scheduler: str | None = None
 
     @contextmanager
-    def running(self) -> Iterator[None]:
+    def running(self, *, reporting: bool = False) -> Iterator[None]:
         if self.scheduler is None:
             from featsieve.selectors.forks import forks_allowed
 
-            with forks_allowed():
+            # The plotting library takes as long to import as a small study's folds to run.
+            with forks_allowed(lambda: reporting and import_module("featsieve.report.page")):
                 yield
             return
         if find_spec("distributed") is None:

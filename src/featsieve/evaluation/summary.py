@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from typing import Any, ClassVar, NamedTuple, Self
+from inspect import get_annotations
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -106,9 +107,6 @@ class Evaluation(pd.DataFrame):
     truth: Target  # of the forecasts' rows
     sampling: Sampling
 
-    # What pandas carries over to a pickle, and `copy` to a copy.
-    _metadata: ClassVar[list[str]] = list(__annotations__)
-
     @classmethod
     def of(
         cls,
@@ -198,6 +196,10 @@ class Evaluation(pd.DataFrame):
             value = getattr(self, name)
             setattr(copied, name, deepcopy(value) if deep else value)
         return copied
+
+
+# What pandas carries over to a pickle, and `copy` to a copy.
+Evaluation._metadata = list(get_annotations(Evaluation))  # type: ignore[attr-defined]
 
 
 def _forecasts(

@@ -49,6 +49,7 @@ class Expectations:
     failed: HostArray = field(default_factory=lambda: np.arange(0))  # taken as missing throughout
     novelty: Novelty | None = None  # for classes
     effects: HostArray | None = None  # of each of the panel's features by itself
+    had_empty_rows: bool = False  # with the whole panel missing, as a marker that is off may be
 
     @classmethod
     def of(
@@ -56,10 +57,11 @@ class Expectations:
         raw: Table,
         preprocessor: Preprocessor,
         panel: HostArray,
-        numbers: HostArray,
+        values: HostArray,
         samples: Samples,
     ) -> Self:
-        """`numbers` are the panel's preprocessed values, with NaN for its categories."""
+        """`values` are the panel's, preprocessed."""
+        numbers = np.where(np.isin(panel, list(preprocessor.levels)), np.nan, values)
         required, used = preprocessor.needed(panel), np.flatnonzero(preprocessor.kinds != "unused")
         used = np.union1d(used, panel)
         prints = Fingerprints.of(SomeColumns(raw, used), used.searchsorted(panel))
@@ -76,6 +78,7 @@ class Expectations:
             counts if are_whole else counts[:0],
             novelty=None if classes is None else Novelty.of(numbers, classes.codes, depths),
             effects=alone["effect"].to_numpy(),
+            had_empty_rows=bool(np.isnan(values).all(axis=1).any()),
         )
 
     def moved_to(self, new: Self, required: HostArray) -> Self:

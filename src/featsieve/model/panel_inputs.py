@@ -96,6 +96,11 @@ class PanelInputs(TransformerMixin, BaseEstimator):
         """Return the panel as `predictor_` takes it, without checking its values."""
         return dense(self._values(self._find(X, feature_names), cohort))
 
+    def are_blank(self, values: HostArray) -> HostArray:
+        """Return which rows of `panel_values` have nothing to be predicted from."""
+        is_usual = self._expected is not None and self._expected.had_empty_rows
+        return np.isnan(values).all(axis=1) & (not is_usual)
+
     def predictor_inputs(self, table: Table, names: HostArray | None, samples: Samples) -> Table:
         """Return all that `predictor_` takes for these samples, without checking their values."""
         values: Table = np.empty((samples.size, 0))

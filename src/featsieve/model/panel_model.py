@@ -289,8 +289,8 @@ class PanelModel(PanelInputs):
     ) -> Self:
         """Record what new tables are checked against, and how well it did on held-out rows."""
         samples, raw = training.samples, training.raw
-        numbers = self._numbers(self.panel_values(raw, cohort=samples.cohorts))
-        self._expected = Expectations.of(raw, self.preprocessor_, self._panel, numbers, samples)
+        values = self.panel_values(raw, cohort=samples.cohorts)
+        self._expected = Expectations.of(raw, self.preprocessor_, self._panel, values, samples)
         self.layout_ = dict(layout or {})
         self.held_out_score_ = score = score or training.inner_score(self.predictor_)
         self.beats_chance_ = None if score is None or np.isnan(score.low) else score.beats_chance
@@ -418,7 +418,7 @@ class PanelModel(PanelInputs):
         For survival, `risk` is that of the event by the model's horizon, or by `at_time`; and each
         time that is given adds the chance of being free of any event then. If the panel has
         missing values, the column `missing values` counts them, and a sample with no
-        measurement is left blank.
+        measurement is left blank, unless training had such samples too.
         """
         inputs = self._checked_inputs(X, feature_names, covariates, cohort, blanks_are_shown=True)
         table = self._task_class().prediction_table(self.predictor_, inputs, self.target_names_)
@@ -438,7 +438,7 @@ class PanelModel(PanelInputs):
         if missing.any():
             # As objects, or a blank would make 1 into 1.0.
             whole = {name: object for name, kind in table.dtypes.items() if kind.kind in "biu"}
-            table = table[missing < len(self._panel)].astype(whole).reindex(table.index)
+            table = table[~self.are_blank(values)].astype(whole).reindex(table.index)
             table["missing values"] = missing
         return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
 
@@ -483,11 +483,9 @@ class PanelModel(PanelInputs):
         if self.decision().sets_threshold and self.prevalence is None:
             model.prevalence = float(np.mean(samples.target.plain() == decoder.positive_label))
         model.predictor_ = recalibrated(self.predictor_, inputs, samples.target, model.decision())
-        needed, numbers = self._required, self._numbers(inputs[:, : len(self._panel)])
+        needed, values = self._required, inputs[:, : len(self._panel)]
         steps, panel = self.preprocessor_.within(needed), needed.searchsorted(self._panel)
-        new = Expectations.of(
-            self._required_table(X, feature_names), steps, panel, numbers, samples
-        )
+        new = Expectations.of(self._required_table(X, feature_names), steps, panel, values, samples)
         model._expected = self._expectations.moved_to(new, needed)
         return model.set_params(check_scale=self.check_scale)
 
@@ -533,7 +531,7 @@ class PanelModel(PanelInputs):
         values = self._checked_values(X, names, cohort, covariates)
         if self.beats_chance_ is False:
             warnings.warn(USELESS, stacklevel=3)
-        if not blanks_are_shown and len(rows := np.flatnonzero(np.isnan(values).all(axis=1))):
+        if not blanks_are_shown and len(rows := np.flatnonzero(self.are_blank(values))):
             message = f"Predictions mean nothing for rows with no measurement: {listed(rows)}."
             warnings.warn(message, stacklevel=3)
         return dense(self._with_covariates(values, covariates))

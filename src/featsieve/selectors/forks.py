@@ -17,24 +17,29 @@ from joblib import parallel_config
 
 Result = TypeVar("Result")
 
-_ALLOWED = ContextVar("forks are allowed", default=False)
+_MEANWHILE: ContextVar[Callable[[], object] | None] = ContextVar(
+    "if forks are allowed", default=None
+)
 _WORK: ContextVar[Callable[[Any], Any]] = ContextVar("a worker's work")
 
 
 @contextmanager
-def forks_allowed() -> Iterator[None]:
-    """For a program that runs only featsieve's own estimators. Others may hang in a fork."""
-    token = _ALLOWED.set(True)
+def forks_allowed(meanwhile: Callable[[], object] = lambda: None) -> Iterator[None]:
+    """For a program that runs only featsieve's own estimators. Others may hang in a fork.
+
+    This process calls `meanwhile` while its forks work.
+    """
+    token = _MEANWHILE.set(meanwhile)
     try:
         yield
     finally:
-        _ALLOWED.reset(token)
+        _MEANWHILE.reset(token)
 
 
 def can_fork() -> bool:
     """A fork has none of the other threads, whose locks would stay locked, and no GPU."""
     is_alone = threading.active_count() == 1 and "torch" not in sys.modules
-    return _ALLOWED.get() and sys.platform == "linux" and is_alone
+    return _MEANWHILE.get() is not None and sys.platform == "linux" and is_alone
 
 
 def in_forks(
@@ -43,7 +48,10 @@ def in_forks(
     others, context = multiprocessing.active_children(), multiprocessing.get_context("fork")
     with ProcessPoolExecutor(n_workers, context, _become_worker, (work,)) as pool:
         try:
-            for future in [pool.submit(_run, job) for job in jobs]:
+            futures = [pool.submit(_run, job) for job in jobs]
+            if meanwhile := _MEANWHILE.get():
+                meanwhile()
+            for future in futures:
                 yield future.result()
         except BrokenProcessPool:
             raise ChildProcessError("A worker was killed. Is memory short?") from None

@@ -83,7 +83,7 @@ def _notes(
         yield _without_ids(data)
     inputs = model.panel_values(data.X, data.feature_names)
     gaps = np.isnan(inputs)
-    if len(blank := np.flatnonzero(gaps.all(axis=1))):
+    if len(blank := np.flatnonzero(model.are_blank(inputs))):
         places = listed(data.places[row] for row in blank.tolist())
         yield f"Left {counted(len(blank), 'sample')} blank, with nothing measured: {places}."
     if predicting and (partial := int(gaps.any(axis=1).sum()) - len(blank)):

@@ -48,7 +48,12 @@ def select_panel(data: Any, *, n_jobs: int | None, verbose: bool, **settings: An
     setup = set_up(data, **settings)
     fitted = chosen_panel(setup, setup.training_set(), n_jobs=n_jobs, verbose=verbose)
     tell(*getattr(fitted, "unmet_", ()), *getattr(fitted, "notes_", ()))
-    return ranking(setup, fitted).head(len(fitted.panel()))
+    return head_of(ranking(setup, fitted), len(fitted.panel()))
+
+
+def head_of(ranking: pd.DataFrame, size: int) -> pd.DataFrame:
+    """The panel as a command prints it, which is the same with and without a study."""
+    return ranking.head(size).drop(columns=["effect", "p", "q"], errors="ignore")
 
 
 def ranking(
