@@ -246,3 +246,13 @@ def test_totals_and_statistics_are_neither_genes_nor_samples(read, levels):
     table = table.reset_index().set_axis(["unknown", *NAMES[1:]])
     table.loc["Total"] = ["", *table.iloc[:, 1:].sum()]
     np.testing.assert_array_equal(read(table.to_csv(), target=None).X, levels)
+
+
+def test_each_assay_keeps_its_layout_under_a_new_name(save, levels, sheet):
+    long, wide = long_of(levels.iloc[:, :20]), levels.iloc[:, 20:]
+    files = [save(long, "olink.csv"), save(wide.to_csv(), "rna.csv")]
+    layout = read_dataset(files, labels=sheet).layout
+    files = [save(wide[:1].to_csv(), "rna_new.csv"), save(long[:20], "olink_new.csv")]
+    np.testing.assert_array_equal(
+        read_dataset(files, only=NAMES, usual_layout=layout).X, levels[:1]
+    )

@@ -85,3 +85,9 @@ def test_a_negative_time_names_its_sample(read, values):
     with pytest.raises(ValueError, match="'days' is -12 for S3"):
         read(table.to_csv(), target=["days", "event"])
     assert len(read(table.to_csv(), target=["days", "event"], where="days>=0").y) == 59
+
+
+def test_a_sample_none_of_whose_rows_meets_the_condition_is_left_out(read, save, values, labels):
+    rows = [labels.assign(drug=["c", *["a"] * 59]), labels.assign(drug="b")]
+    sheet = save(pd.concat(rows).to_csv(), "sheet.csv")
+    assert list(read(values.to_csv(), labels=sheet, where="drug=a").sample_ids) == IDS[1:]

@@ -31,7 +31,11 @@ def assay_names(paths: Sequence[Path], request: Request) -> list[str]:
     names = [SUFFIXES.sub("", path.absolute().name, 1) for path in paths]
     if len(set(names)) < len(names):
         names = [path.absolute().parent.name for path in paths]
-    known = {name.partition(":")[0] for name in request.expected if ":" in name}
+    known = {
+        name.partition(":")[0]
+        for name in (*request.expected, *(request.usual_layout or ()))
+        if ":" in name
+    }
     return distinguished([_likest(name, known) for name in names])
 
 
@@ -49,15 +53,10 @@ def request_for(assay: str, request: Request, n_files: int) -> Request:
     def either(names: Sequence[str]) -> list[str]:
         return list(dict.fromkeys([*names, *(name.removeprefix(f"{assay}:") for name in names)]))
 
-    layout = request.usual_layout or {}
+    layout = sorted((request.usual_layout or {}).items(), key=lambda pair: ":" in pair[0])
     return replace(
         request,
-        usual_layout=layout
-        | {
-            key.removeprefix(f"{assay}:"): layout[key]
-            for key in layout
-            if key.startswith(f"{assay}:")
-        },
+        usual_layout={key.removeprefix(f"{assay}:"): value for key, value in layout},
         keep=either(request.keep),
         exclude=either(request.exclude),
         only=None if request.only is None else either(request.only),

@@ -64,7 +64,7 @@ class Contents:
 
     def beside(self, *others: "Contents") -> Self:
         """With the features of the others, which are of the same samples."""
-        parts = self, *others
+        parts: list[Contents] = [self, *others]
         gathered: Any = {
             name: [
                 fact

@@ -128,8 +128,7 @@ def _agreed(sheet: pd.DataFrame, match: Match, request: Request) -> pd.DataFrame
 
     for condition in request.conditions:
         for column in named([condition.column]):
-            met = pd.Series(condition.met_by(sheet[column]))
-            counted_in &= met | ~met.groupby(keys).transform("any")
+            counted_in &= condition.met_by(sheet[column])
     cells = pd.DataFrame({name: texts(column) for name, column in sheet.items()})[counted_in]
     cells = cells.map(plain).map(folded).mask(cells.isin(NO_LABEL | set(request.missing)))
     n_values = cells.groupby(keys).nunique()
@@ -167,11 +166,8 @@ def joined(contents: Contents, sheet: pd.DataFrame, request: Request) -> Content
         descriptors = contents.descriptors.assign(**{str(contents.id_column): short})
         contents = replace(contents, descriptors=descriptors)
     others = [name for name in columns.columns if name != match.key]
-    return replace(
-        _with_columns(contents, columns),
-        own_targets=others if len(others) == 1 else contents.own_targets,
-        notes=[*contents.notes, *notes],
-    )
+    own_targets = others if len(others) == 1 else contents.own_targets
+    return replace(_with_columns(contents, columns), own_targets=own_targets).noting(*notes)
 
 
 def in_order(contents: Contents, labels: pd.DataFrame) -> Contents:
@@ -180,11 +176,8 @@ def in_order(contents: Contents, labels: pd.DataFrame) -> Contents:
             f"The CLS file has {len(labels)} labels, but the data has {contents.values.shape[0]} "
             f"samples. If the data is read the wrong way round, give {parameter('samples_in')}."
         )
-    return replace(
-        _with_columns(contents, labels),
-        own_targets=list(labels.columns[:1]),
-        notes=[*contents.notes, "A CLS file has no ids, so its labels are taken in order."],
-    )
+    contents = replace(_with_columns(contents, labels), own_targets=list(labels.columns[:1]))
+    return contents.noting("A CLS file has no ids, so its labels are taken in order.")
 
 
 def _with_columns(contents: Contents, columns: pd.DataFrame) -> Contents:
