@@ -191,3 +191,24 @@ def test_trees_spend_no_place_on_a_near_copy_and_read_missing_values(rng):
     assert set(sieve.panel(3)) in ({0, 2, 3}, {1, 2, 3})
     assert (sieve.search_, sieve.settled().search) == ("trees", "trees")
     assert 3 <= sieve.n_features_to_select_ <= 5
+
+
+def test_trees_do_not_mistake_many_random_levels_for_a_signal(rng):
+    X = pd.DataFrame({f"site{j}": rng.integers(25, size=1500).astype(str) for j in range(6)})
+    X = ("s" + X).assign(dose=rng.normal(size=1500), age=rng.normal(size=1500))
+    y = (
+        abs(X["dose"])
+        + 0.15 * X["age"]
+        + X["site0"].isin(["s1", "s2", "s3"])
+        + rng.normal(size=1500)
+    )
+    assert set(fitted(3, X, y, search="trees").panel_names()) == {"dose", "age", "site0"}
+
+
+@pytest.mark.parametrize("task", ["regression", "outputs", "multilabel", "survival"])
+def test_trees_rank_what_adds_to_covariates_and_included_features(rng, task):
+    X, y = interacting(task, 400, 8)
+    X[:, 3], X[:, 4] = X[:, 2:3].T + 0.1 * rng.normal(size=(2, 400))
+    declared = "survival" if task == "survival" else None
+    sieve = Sieve(3, search="trees", task=declared, include=[7], random_state=0)
+    assert sorted(sieve.fit(X, y, covariates=X[:, 2:3]).panel()) == [0, 1, 7]

@@ -26,7 +26,7 @@ from featsieve.selectors.terms import Shape, Term
 Product: TypeAlias = tuple[tuple[int, int], ...]  # of factors, each a column and a degree
 Candidates: TypeAlias = dict[Product, float]  # with rough z-scores
 
-SURE = 0.005  # the chance of a false alarm, for each kind of product
+SURE = 0.01  # the chance of a false alarm, for each kind of product
 ON_TRIAL = 0.2  # the same for a place in the model, where one weak effect may uncover the next
 LEAST_SHARE = 0.004  # of the variance; less, among known columns, may come of clipping or the link
 MOST_LINEAR, MOST_NONLINEAR = 20, 16  # products

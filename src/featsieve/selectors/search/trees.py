@@ -22,7 +22,7 @@ from featsieve.tasks.splits import Split
 
 Labels: TypeAlias = Sequence[int] | HostArray
 
-POOL = 150  # columns
+POOL = 150  # columns, with a category as one
 SHORTLIST = 20  # groups, which are dropped one by one
 COPY_ROWS = 5000
 FULL = {"num_iterations": 100, "learning_rate": 0.06, "feature_fraction": 0.7}
@@ -44,16 +44,19 @@ class _Pool:
     shift: float  # of the outputs
 
     @classmethod
-    def of(cls, problem: Problem, positions: HostArray, rows: HostArray) -> Self:
-        sources = problem.sources[problem.design.columns]
-        covariates = np.flatnonzero(sources == COVARIATE)
-        positions = np.setdiff1d(positions, covariates)
-        columns, firsts = np.unique(sources[positions], return_index=True)
-        values = dense(read(problem.table, rows, columns))
-        if len(covariates):
-            values = np.hstack([values, download(problem.design.part(rows, covariates))])
-        labels = problem.groups.of_input[np.append(positions[firsts], covariates)]
-        categories = np.pad(is_category(problem.table)[columns], (0, len(covariates)))
+    def of(cls, problem: Problem, order: HostArray, rows: HostArray) -> Self:
+        """A category that was cut to one indicator stays so, or trees would fit its noise."""
+        sources, kinds = problem.sources[problem.design.columns], is_category(problem.table)
+        positions = problem.pool(order, POOL + len(sources) - len(np.unique(sources)))
+        columns, firsts, counts = np.unique(
+            sources[positions], return_index=True, return_counts=True
+        )
+        is_raw = (columns != COVARIATE) & ((counts > 1) | ~kinds[columns])
+        coded = positions[~np.isin(sources[positions], columns[is_raw])]
+        parts = [dense(read(problem.table, rows, columns[is_raw]))] if is_raw.any() else []
+        parts += [download(problem.design.part(rows, coded))] if len(coded) else []
+        labels = problem.groups.of_input[np.append(positions[firsts[is_raw]], coded)]
+        categories = np.pad(kinds[columns[is_raw]], (0, len(coded)))
         numbers, weights = problem.target.as_numbers(), problem.sampled_weights[rows]
         are_chances = bool(np.isin(numbers, (0, 1)).all())
         numbers, shift = numbers[rows, -problem.n_outputs :], 0.0
@@ -63,7 +66,9 @@ class _Pool:
                 np.bincount(codes, minlength=2) + 1e-30
             )
             weights, shift = weights / usual[codes], np.log(usual[1] / usual[0])
-        return cls(values.astype(float), labels, categories, numbers, weights, are_chances, shift)
+        return cls(
+            np.hstack(parts, dtype=float), labels, categories, numbers, weights, are_chances, shift
+        )
 
     def smoothed(self, n_train: int, seed: int) -> tuple[Self, pd.Series]:
         """With fitted values as its numbers; and the gain of each group's splits, largest first."""
@@ -133,9 +138,8 @@ class TreeSearch:
         problem = self.problem
         order = self.screen.leading(problem, problem.marginal_orders([train])[0])
         train = self.rng.permutation(problem.sampled(train))
-        n_columns = POOL + len(order) - len(problem.groups)  # a category's levels count as one
         rows = np.append(train, problem.sampled(test))
-        pool = _Pool.of(problem, problem.pool(order, n_columns), rows)
+        pool = _Pool.of(problem, order, rows)
         return *pool.smoothed(len(train), int(self.rng.integers(2**31))), problem.groups.of_input[
             order
         ]
