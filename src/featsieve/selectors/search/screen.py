@@ -50,13 +50,12 @@ class Screen:
         notes = _untested(budget.paired * model.has_tested_pairs, design.width)
         if not found:
             return cls(notes=notes)
-        ranked, sure, linear = (
+        ranked, sure, hidden = (
             [label for label in pd.unique(labels[columns]).tolist() if label != FIXED]
-            for columns in (model.columns(), model.sure_columns(), model.linear_columns())
+            for columns in (model.columns(), model.sure_columns(), model.hidden_columns())
         )
-        places = [Place(rank, label, label in sure) for rank, label in enumerate(ranked)]
-        hidden = tuple(place for place in places if place.label not in linear)
-        return cls(True, _by_feature(found, sources), tuple(sure), hidden, notes)
+        places = sorted(Place(ranked.index(label), label, label in sure) for label in hidden)
+        return cls(True, _by_feature(found, sources), tuple(sure), tuple(places), notes)
 
     def leading(self, problem: Problem, order: HostArray) -> HostArray:
         """This order of the columns, with those that surely have an effect moved to the front."""

@@ -86,8 +86,10 @@ class StepwiseModel:
     def sure_columns(self) -> list[int]:
         return [j for product, each in self.accepted.items() if each.is_sure for j, _ in product]
 
-    def linear_columns(self) -> list[int]:
-        return [p[0][0] for p, each in self.accepted.items() if each.is_sure and _is_linear(p)]
+    def hidden_columns(self) -> list[int]:
+        """Those of the nonlinear products that have no sure linear effect."""
+        plain = {p[0][0] for p, each in self.accepted.items() if each.is_sure and _is_linear(p)}
+        return [j for p in self.accepted if not _is_linear(p) for j, _ in p if j not in plain]
 
     def terms(self) -> list[Term]:
         """The nonlinear products that are sure, the strongest first."""
