@@ -8,13 +8,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtri
 
 from featsieve.engine.arrays import Array, HostArray, download, namespace, slices
 
 LEVELS, STEPS_A_DEVIATION = 256, 32  # of the grid on which standardised values are counted
 BINS, DEGREES = 32, 8
-SCORES = ndtri(np.linspace(0.06, 0.94, BINS)).astype(np.float32)  # normal, with light tails
+SCORES = np.linspace(-1.7, 1.7, BINS, dtype=np.float32)  # of the bins, with a variance of about 1
 LEAST_SPREAD = 0.5  # of a factor; less is not scaled up, or a few rows would decide its products
 TILE = 2**20  # products
 

@@ -55,6 +55,8 @@ class Screen:
             for columns in (model.columns(), model.sure_columns(), model.hidden_columns())
         )
         places = sorted(Place(ranked.index(label), label, label in sure) for label in hidden)
+        if not any(place.is_sure for place in places):  # no sign that a linear search is blind
+            places = []
         return cls(True, _by_feature(found, sources), tuple(sure), tuple(places), notes)
 
     def leading(self, problem: Problem, order: HostArray) -> HostArray:

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from featsieve.engine.arrays import HostArray, download
+from featsieve.engine.losses import SquaredError
 from featsieve.engine.ridge import Ridge
 from featsieve.engine.sieve.budget import Budget
 from featsieve.engine.sieve.factors import (
@@ -33,6 +34,7 @@ MOST_LINEAR, MOST_NONLINEAR = 20, 16  # products
 MOST_SCANS, STEPS_A_SCAN = 3, 6
 SHORTLIST = 40  # candidates of each kind
 PENALTY = 0.3  # just enough to keep the coefficients finite where classes are separable
+HUBER = 2  # standard deviations of a continuous residual; products give it heavy tails
 CLEAR_MOVE = 0.15  # of a curve's range
 
 
@@ -53,6 +55,7 @@ class StepwiseModel:
         self.on_device = self.upload(self.factors.up_to(max(budget.degrees, 2)))
         self.weights = weights / weights.mean()
         self.loss = target.summed_loss(self.weights)
+        self.is_continuous = isinstance(target.supervision().loss, SquaredError)
         self.subjects = problem.subjects[rows]
         self.counts_subjects = len(np.unique(problem.independent_units()[rows])) < len(rows)
         self.has_tested_pairs = False
@@ -109,6 +112,13 @@ class StepwiseModel:
         self.slopes = layer[:-1]
         self.residuals = -self.loss(inputs @ self.slopes + layer[-1])[1].T[self.outputs]
         self.basis = np.linalg.qr(inputs * np.sqrt(self.weights)[:, None]).Q.T
+        if self.is_continuous:
+            limits = HUBER * self.weights * np.std(self.residuals / self.weights, axis=1)[:, None]
+            self.residuals = self._unexplained(self.residuals.clip(-limits, limits))
+
+    def _unexplained(self, residuals: HostArray) -> HostArray:
+        root = np.sqrt(self.weights)
+        return residuals - (residuals / root) @ self.basis.T @ self.basis * root
 
     def _unit_residuals(self, n_rows: int | None = None) -> HostArray:
         """Their products with a factor are rough z-scores."""
@@ -192,8 +202,8 @@ class StepwiseModel:
         is_sure = z > self._threshold(product, SURE)
         self.accepted[product] = _Accepted(z, self.outputs[best], is_sure, matters)
         self.inputs |= inputs
-        added, self.basis = basis[len(self.basis) :], basis
-        self.residuals = self.residuals - (self.residuals / root) @ added.T @ added * root
+        self.basis = basis
+        self.residuals = self._unexplained(self.residuals)
         return z
 
     def _error(self, residual: HostArray, values: HostArray) -> float:
