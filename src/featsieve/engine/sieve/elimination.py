@@ -24,6 +24,7 @@ from featsieve.engine.sieve.redundancy import Redundancy, Removal
 COVARIANCE_ROWS = 4096
 HELD_OUT_ROWS, FEWEST_TO_HOLD_OUT = 500, 5000  # rows; fewer are learnt within the usual steps
 STILL_LEARNING = 0.01  # the fall of the held-out loss, as a share of the untrained network's
+ROOM = 4  # groups for each spared one; with less, sparing would distort the head of the ranking
 MOST_REPEATS = 12  # of one round's training
 
 
@@ -119,7 +120,7 @@ class Elimination:
         outgoing = row_lengths(self.network.weights[1]) + TINY
         weights = download(self.network.weights[0] * outgoing)
         spare = np.isin(self.groups.labels, self.spared) & (
-            len(self.groups) - count >= len(self.spared)
+            len(self.groups) - count >= ROOM * len(self.spared)
         )
         if self.design.width > REDUNDANCY_WIDTH:
             costs = self.groups.pooled(np.vecdot(weights, weights))

@@ -15,7 +15,7 @@ from featsieve.tasks.splits import Split
 
 SEARCHES = ("auto", "linear", "network", "trees")
 ROWS_A_COLUMN = 500  # with so many, a model may learn what the screen has no test for
-FEWEST_FOR_TREES, MOST_OUTPUTS_FOR_TREES = 1000, 3  # each output needs trees of its own
+FEWEST_FOR_TREES = 1000  # samples
 Search = LinearSearch | NetworkSearch | TreeSearch
 
 
@@ -55,7 +55,7 @@ def start_search(
         (linear, linear.scores_on_first_split(challenge.sizes)),
         (network, challenge),
     ]
-    if n_samples >= FEWEST_FOR_TREES and problem.n_outputs <= MOST_OUTPUTS_FOR_TREES:
+    if n_samples >= FEWEST_FOR_TREES and problem.n_outputs == 1:  # each output needs its own
         trees = TreeSearch(shape, problem, screen, rng)
         place = 0 if screen.is_nonlinear else len(trials)
         trials.insert(place, (trees, trees.trial(splits[:1], challenge.sizes)))

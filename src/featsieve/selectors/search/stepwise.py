@@ -69,6 +69,7 @@ class StepwiseModel:
             self.outputs = np.argsort(classes.labels)[1:]
         self._refit()
         self.variances = np.square(self.residuals) @ (1 / self.weights)
+        self.marginal_scores = abs(self._unit_residuals() @ self.factors.values.T).max(axis=0)
 
     def grow(self) -> None:
         """Scanning every pair is costly, so it waits until the rest has been explained."""
@@ -90,8 +91,9 @@ class StepwiseModel:
         return [j for product, each in self.accepted.items() if each.is_sure for j, _ in product]
 
     def hidden_columns(self) -> list[int]:
-        """Those of the nonlinear products that have no sure linear effect."""
+        """Those of the nonlinear products that have no sure linear effect, alone or in the model."""
         plain = {p[0][0] for p, each in self.accepted.items() if each.is_sure and _is_linear(p)}
+        plain |= set(np.flatnonzero(self.marginal_scores > -ndtri(SURE / self.width / 2)).tolist())
         return [j for p in self.accepted if not _is_linear(p) for j, _ in p if j not in plain]
 
     def terms(self) -> list[Term]:
