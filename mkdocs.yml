@@ -5,11 +5,13 @@ nav:
       - Terms: terms.md
   - Tutorials:
       - A biomarker study: biomarkers.md
+      - A prognostic study: prognosis.md
       - A gene panel for a spatial assay: single-cell.md
       - The tutorials' data: data/README.md
   - How to:
       - Read your data: files.md
       - Choose a method: methods.md
+      - Find curves and interactions: nonlinear.md
       - Set the target and constraints: constraints.md
       - Test a panel: evidence.md
       - Use a study and its model: models.md
@@ -42,4 +44,4 @@ plugins:
             show_source: false
             inherited_members:
               [panel, panel_names, reduced, to_html, transform, scale_problem, shift_table,
-               recentred, count_training_rows]
+               recentred, count_training_rows, without, panel_values, get_feature_names_out]
