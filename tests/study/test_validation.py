@@ -155,3 +155,18 @@ def test_a_frozen_model_takes_another_horizon():
     assert {"risk at 2", "risk at 3"} < set(study.model.predict_table(new, at_time=[2, 3]))
     result = evaluate(study.model, new[FEATURES], new[["time", "cause"]], at_time=2, baselines=[])
     np.testing.assert_allclose(result.predictions["risk"], wanted)
+
+
+def test_a_few_samples_are_scored_although_too_few_to_adjust():
+    X, y = patients(3, 4)
+    found = validate(model_of(["g"], ["age"]), X, y)
+    assert found.added_value is None
+    assert len(found.predictions) == 3
+
+
+def test_a_feature_that_orders_three_classes_is_not_called_reversed(rng):
+    y = np.arange(300) % 3
+    old, new = (rng.normal(size=(300, 1)) + y[:, None] ** power for power in (1.5, 0.3))
+    found = validate(PanelModel(Baseline(1), random_state=0).fit(old, y), new, y, any_scale=True)
+    assert (found.shift["effect"] * found.shift["training_effect"]).item() < 0
+    assert found.shift["replicates"].item() == "yes"

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
+from featsieve import Sieve
 from featsieve.tasks.classification import Classes
 from featsieve.tasks.measures import Forecasts
 from featsieve.tasks.pairs import has_matched_sets, subjects_among
@@ -39,3 +40,14 @@ def test_a_covariate_that_names_the_pairs_becomes_the_groups(groups):
     assert list(covariates) == ["stage"]
     assert (pd.factorize(found)[0] == SUBJECTS).all()
     assert subjects_among(frame[["subject"]], groups, TARGET)[0] is None
+
+
+def test_pairs_bring_out_a_marker_that_subjects_differ_in(rng):
+    """It moves less than the other against its whole spread, but in every pair."""
+    subjects, after = np.tile(np.arange(400), 2), np.arange(800) >= 400
+    X = np.column_stack([rng.normal(size=400)[subjects], rng.normal(size=800)])
+    X += after[:, None] * np.array([0.8, 1.0]) + 0.1 * rng.normal(size=X.shape)
+    sieve = Sieve(1, search="linear", random_state=0)
+    assert sieve.fit(X, after).panel().tolist() == [1]
+    assert sieve.fit(X, after, groups=subjects).panel().tolist() == [0]
+    assert sieve.fit(X, after, covariates=subjects).panel().tolist() == [0]

@@ -1,5 +1,6 @@
 """What a validation asks beyond its score: did it hold, what does it add, and what differs."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -52,11 +53,12 @@ class Replication:
         """`model` is the `saved` one as it was scored, which may be re-centred."""
         samples = setup.samples
         inputs = dense(read(model.predictor_inputs(setup.table, setup.names, samples)))
-        shift = _features(saved, setup, inputs[:, : len(model.panel_)])
-        added = _added_value(model, setup, inputs)
         scores = _scores(model, inputs, samples.target)
+        values = inputs[:, : len(model.panel_)]
+        shift = _features(saved, setup, values, one_score=scores.shape[1] == 1)
+        added = _added_value(model, setup, inputs)
         rows = [_compared(scores, marker, samples) for _, marker in markers.items()]
-        against = pd.DataFrame(rows, columns=[*COMPARISONS, "p"])
+        against = pd.DataFrame(rows, columns=[*COMPARISONS, "p"]).dropna(subset="difference")
         held, is_reservation = _whether_it_held(model, evaluation)
         findings = [
             "" if is_reservation else held,
@@ -89,7 +91,9 @@ def _whether_it_held(model: PanelModel, evaluation: Evaluation) -> tuple[str, bo
     return f"Its score held: the {name} is {both}", False
 
 
-def _features(model: PanelModel, setup: Setup, values: HostArray) -> pd.DataFrame:
+def _features(
+    model: PanelModel, setup: Setup, values: HostArray, *, one_score: bool
+) -> pd.DataFrame:
     """The table of shifts, with each feature's own effect in training and here."""
     samples = setup.samples
     table = model.shift_table(setup.table, setup.names, cohort=samples.cohorts)
@@ -99,12 +103,23 @@ def _features(model: PanelModel, setup: Setup, values: HostArray) -> pd.DataFram
     table[["effect", "p"]] = np.nan
     if samples.target.can_be_learnt():
         numbers = np.where(table["mean"].notna(), values, np.nan)
-        found = each_feature(numbers, samples.target, samples.subjects(), samples.influences())
+        found = each_feature(numbers, samples.target, samples.subjects(), _influences(samples))
         table[["effect", "p"]] = found[["effect", "p"]]
     none = samples.target.effect().none
     agreement = (trained - none) * (table["effect"] - none)
+    if not one_score:  # the class or output that stands out may change, and the sign with it
+        agreement = agreement.abs()
     cases = [agreement.isna(), ~(table["p"] < 2 * TAIL), agreement > 0]
     return table.assign(replicates=np.select(cases, ["", "not shown", "yes"], "reversed"))
+
+
+def _influences(samples: Samples) -> pd.DataFrame | None:
+    """None if they have too many levels to be allowed for in so few samples."""
+    if (frame := samples.influences()) is not None:
+        with suppress(ValueError):
+            encode_covariates(frame, np.random.default_rng(0))
+            return frame
+    return None
 
 
 def _on_replication(shift: pd.DataFrame) -> str:
@@ -114,7 +129,8 @@ def _on_replication(shift: pd.DataFrame) -> str:
     if len(reverse := known["feature"][known["replicates"] == "reversed"]):
         said = f" The effect is reversed for {listed(reverse)}."
     count = np.count_nonzero(known["replicates"] == "yes")
-    return f"Taken one at a time, {count} of {len(known)} features replicate (p < 0.05).{said}"
+    features = "features" if len(known) == len(shift) else "comparable features"
+    return f"Taken one at a time, {count} of {len(known)} {features} replicate (p < 0.05).{said}"
 
 
 def _on_differences(model: PanelModel, samples: Samples, shift: pd.DataFrame) -> str:
@@ -156,7 +172,7 @@ def _scores(model: PanelModel, inputs: HostArray, target: Target) -> HostArray:
 def _added_value(model: PanelModel, setup: Setup, inputs: HostArray) -> AdjustedEffect | None:
     """Of the panel's own part of the score, given the covariates, their model and the site."""
     samples, clinical = setup.samples, model.clinical_model()
-    influences = samples.influences()
+    influences = _influences(samples)
     if samples.covariates is None or influences is None or not samples.target.can_be_learnt():
         return None
     given = [encode_covariates(influences, np.random.default_rng(0))]

@@ -194,12 +194,14 @@ def _samples(
     y, options = frozen.spelled_as_trained(data.y), frozen.as_trained()
     options |= {} if model.event is None else {"event": model.event}
     samples = Samples.of(len(data.sample_ids), y, task, **about, **options)
-    if (classes := samples.target.as_classes()) is None:
-        return model.checked(samples)
-    if len(classes.labels) == len(frozen.classes_):
-        model.set_params(**vars(frozen.decision()))
-    target = classes.with_positive_of(frozen.predictor_.decoder)
-    return model.checked(replace(samples, target=target))
+    target = samples.target
+    if (classes := target.as_classes()) is not None:
+        if len(classes.labels) == len(frozen.classes_):
+            model.set_params(**vars(frozen.decision()))
+        target = classes.with_positive_of(frozen.predictor_.decoder)
+    learnt_from = samples.covariates if model.use_covariates else None
+    checked = model.checked(replace(samples, target=target, covariates=learnt_from))
+    return replace(samples, target=checked.target)
 
 
 def _covariates_of(model: PanelModel, data: Dataset) -> list[str] | None:

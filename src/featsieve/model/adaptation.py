@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from featsieve.engine.arrays import HostArray
+from featsieve.messages import parameter
 from featsieve.model.prediction.calibration import calibration
 from featsieve.model.prediction.decision import Decision
 from featsieve.model.prediction.predictor import PanelPredictor
@@ -24,7 +25,11 @@ def adapted(
     """A copy that makes the same calls, with probabilities for this prevalence or horizon."""
     model.check_can_predict()
     changed, predictor = copy(model), copy(model.predictor_)
-    if at_time is not None and isinstance(predictor.decoder, Survival):
+    if at_time is not None:
+        if not isinstance(predictor.decoder, Survival):
+            raise ValueError(
+                f"{parameter('at_time')} is for survival, and the task is {model.task_}."
+            )
         changed.at_time, predictor.decoder = at_time, predictor.decoder.at(at_time)
     if prevalence is not None and (classes := predictor.decoder.as_classes()) is not None:
         usual = classes.thresholds
