@@ -6,8 +6,15 @@ from typing import TYPE_CHECKING
 from featsieve.evaluation.predictions import COVARIATES
 from featsieve.evaluation.verdict import metric_name, rival_name
 from featsieve.messages import counted, listed
-from featsieve.model.disclosure import prevalence_note, threshold_note
-from featsieve.report.methods import missing_values, preprocessing, samples_in_words, software
+from featsieve.model.disclosure import threshold_note
+from featsieve.report.methods import (
+    calling,
+    measures,
+    missing_values,
+    preprocessing,
+    samples_in_words,
+    software,
+)
 from featsieve.tasks.intervals import SHARES
 
 if TYPE_CHECKING:
@@ -34,10 +41,10 @@ def validation_methods(results: "Validation") -> str:
         *preprocessing(model),
         RECENTRED if results.recentred else "",
         *missing_values(model, results.shift["feature"][results.shift["measured"] < 1].tolist()),
-        prevalence_note(model),
-        threshold_note(model),
+        *calling(model),
         f"The main score was the {metric_name(metric)}.",
         f"Its 95% interval was {_interval(results)}.",
+        *measures(results.evaluation),
         *_added_value(results),
         *_refitted_rivals(results),
     ]
