@@ -212,3 +212,12 @@ def test_trees_rank_what_adds_to_covariates_and_included_features(rng, task):
     declared = "survival" if task == "survival" else None
     sieve = Sieve(3, search="trees", task=declared, include=[7], random_state=0)
     assert sorted(sieve.fit(X, y, covariates=X[:, 2:3]).panel()) == [0, 1, 7]
+
+
+def test_rare_mutations_do_not_take_on_the_curve_of_a_covariate(rng):
+    age = rng.normal(size=1200)
+    X = rng.random((1200, 60)) < 0.02 * np.exp(0.3 * age[:, None])
+    X[:, 0] = rng.random(1200) < 0.3
+    y = age**2 + 0.5 * X[:, 0] + rng.normal(size=1200)
+    sieve = fitted(1, X, y, covariates=age[:, None])
+    assert (sieve.search_, sieve.terms_, sieve.panel().tolist()) == ("linear", (), [0])

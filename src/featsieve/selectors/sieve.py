@@ -25,7 +25,7 @@ from featsieve.selectors.arguments import (
 from featsieve.selectors.constraints import Constraints, FeatureGroups
 from featsieve.selectors.costs import Costs
 from featsieve.selectors.devices import NARROWING_GAIN, backend_for
-from featsieve.selectors.limits import Limits, within_limits
+from featsieve.selectors.expression_limits import ExpressionLimits, within_limits
 from featsieve.selectors.quotas import Quota
 from featsieve.selectors.search.aims import Aims
 from featsieve.selectors.search.choice import SEARCHES, start_search
@@ -64,12 +64,13 @@ class Sieve(RankingSelector):
         that a neural network, or boosted trees, need least. "auto" tries them if the screen finds
         something or the rows are many, and takes one that is clearly better on held-out rows.
     shape : {"auto", "clipped", "logged", "plain"}, default="auto"
-        "clipped" logs the columns that span orders of magnitude, and clips all at 2.5 standard
-        deviations. "logged" also logs mildly skewed ones, "plain" none, and both clip at 5. On a
-        small table, "auto" leaves "clipped" for one that is clearly better on held-out rows.
+        "clipped" logs the columns with a long right tail, and clips all at 2.5 standard
+        deviations. "logged" clips at 5 instead, and "plain" also logs none. On a small table,
+        "auto" leaves "clipped" for "plain" if that is clearly better on held-out rows.
     regularisation : {"auto", "strong", "medium", "weak", "none", "denoised"}, default="auto"
-        How far the linear search distrusts the sample's effects and correlations. "auto" keeps
-        "denoised", or "strong" for survival and above 1,000 rows, unless another is clearly better.
+        How far the linear search distrusts the sample's effects and correlations. "denoised" also
+        learns from a model of all the features. "auto" keeps that, or "strong" above 1,000 rows or
+        if the columns are nearly independent, unless another is clearly better on held-out rows.
     max_steps : int, default=300
         How many features the linear search adds one at a time. The rest are ranked by what each
         would add to those.
@@ -184,7 +185,7 @@ class Sieve(RankingSelector):
         hierarchy: Hierarchy = None,
         variation: float = 0,
         min_markers: int = 0,
-        limits: Limits | None = None,
+        limits: ExpressionLimits | None = None,
         class_weight: ClassWeight = "auto",
         loss: Literal["cross-entropy", "centroid"] = "cross-entropy",
         cv: Any = None,

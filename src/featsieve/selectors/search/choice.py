@@ -16,6 +16,7 @@ from featsieve.tasks.splits import Split
 SEARCHES = ("auto", "linear", "network", "trees")
 ROWS_A_COLUMN = 500  # with so many, a model may learn what the screen has no test for
 FEWEST_FOR_TREES = 1000  # samples
+TALL = 10  # samples a feature; with fewer, trees rank weak features worse than the linear search
 Search = LinearSearch | NetworkSearch | TreeSearch
 
 
@@ -57,6 +58,7 @@ def start_search(
     ]
     if n_samples >= FEWEST_FOR_TREES and problem.n_outputs == 1:  # each output needs its own
         trees = TreeSearch(shape, problem, screen, rng)
-        place = 0 if screen.is_nonlinear else len(trials)
+        is_tall = n_samples >= TALL * problem.table.shape[1]
+        place = 0 if screen.is_nonlinear and is_tall else len(trials)
         trials.insert(place, (trees, trees.trial(splits[:1], challenge.sizes)))
     return trials[clear_best([scores.overall() for _, scores in trials])][0], screen

@@ -15,7 +15,7 @@ from featsieve.engine.scaling import Scaling
 from featsieve.engine.tables import Table
 from featsieve.messages import parameter
 from featsieve.preprocessing.categories import Indicators
-from featsieve.preprocessing.shapes import SHAPES, fit_shapes
+from featsieve.preprocessing.shapes import TRIED_SHAPES, fit_shapes
 from featsieve.selectors.constraints import Constraints
 from featsieve.selectors.covariates import check_not_determined, encode_covariates
 from featsieve.selectors.preparation import Prepared
@@ -56,7 +56,7 @@ class Inputs:
         indicators = Indicators.of(table, subjects, target)
         given, table = table, indicators.apply(table)
         constraints = constraints.of_inputs(indicators.sources)
-        shapes = list(SHAPES) if shape == "auto" else [shape]
+        shapes = list(TRIED_SHAPES) if shape == "auto" else [shape]
         shapes = shapes if tune_shape and _shapes_are_worth_trying(table, target) else shapes[:1]
         scalings = fit_shapes(table, target, subjects, rng, shapes)
         constraints = with_telling_included(constraints, table, scalings[shapes[0]], target, rng)

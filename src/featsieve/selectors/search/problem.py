@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from featsieve.engine.adjustment import Adjusted
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.design import Design
 from featsieve.engine.groups import FIXED, Groups
@@ -56,6 +57,16 @@ class Problem:
     def n_outputs(self) -> int:
         """How many numbers it takes to predict a row."""
         return 1 if self.has_two_classes else self.target.as_numbers().shape[1]
+
+    def unadjusted(self) -> Design:
+        """The design in which no column has lost what the covariates explain.
+
+        The ranks of a rare mutation's residuals would be little but those of the covariates.
+        """
+        if not isinstance(table := self.design.table, Adjusted):
+            return self.design
+        table = replace(table, slopes=table.slopes * (table.own == 0), own=np.sign(table.own))
+        return replace(self.design, table=table, cache=None, cache_bytes=0)
 
     def sampled(self, rows: HostArray) -> HostArray:
         return rows[self.sampled_weights[rows] > 0]

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from featsieve.engine.arrays import HostArray, download
+from featsieve.engine.groups import FIXED
 from featsieve.engine.losses import SquaredError
 from featsieve.engine.ridge import Ridge
 from featsieve.engine.sieve.budget import Budget
@@ -30,7 +31,7 @@ Candidates: TypeAlias = dict[Product, float]  # with rough z-scores
 SURE = 0.01  # the chance of a false alarm, for each kind of product
 ON_TRIAL = 0.2  # the same for a place in the model, where one weak effect may uncover the next
 LEAST_SHARE = 0.004  # of the variance; less, among known columns, may come of clipping or the link
-MOST_LINEAR, MOST_NONLINEAR = 20, 16  # products
+MOST_FIXED, MOST_LINEAR, MOST_NONLINEAR = 50, 20, 16  # products
 MOST_SCANS, STEPS_A_SCAN = 3, 6
 SHORTLIST = 40  # candidates of each kind
 PENALTY = 0.3  # just enough to keep the coefficients finite where classes are separable
@@ -49,7 +50,7 @@ class StepwiseModel:
     def __init__(
         self, problem: Problem, rows: HostArray, weights: HostArray, pool: HostArray, budget: Budget
     ) -> None:
-        design, target = problem.design, problem.target.of_rows(rows)
+        design, target = problem.unadjusted(), problem.target.of_rows(rows)
         self.budget, self.width, self.upload = budget, design.width, design.backend.upload
         self.factors = Factors.of(download(design.part(rows, pool)))
         self.on_device = self.upload(self.factors.up_to(max(budget.degrees, 2)))
@@ -61,23 +62,29 @@ class StepwiseModel:
         self.has_tested_pairs = False
         self.accepted: dict[Product, _Accepted] = {}
         self.inputs: dict[Product, HostArray] = {(): np.ones(len(rows))}
+        fixed = np.flatnonzero(problem.groups.of_input[pool] == FIXED)[
+            : min(len(rows) // 4, MOST_FIXED)
+        ]
+        self.inputs |= {((j, 0),): self.factors(j, 0) for j in fixed.tolist()}
 
         numbers, classes = target.as_numbers(), target.as_classes()
         self.n_outputs = numbers.shape[1]
         self.outputs = np.argsort(-numbers.var(axis=0), kind="stable")[: budget.outputs]
         if classes is not None and problem.has_two_classes:
             self.outputs = np.argsort(classes.labels)[1:]
+        self.layer = np.zeros((1, self.n_outputs))  # a row for each input, then the intercepts
         self._refit()
         self.variances = np.square(self.residuals) @ (1 / self.weights)
         self.marginal_scores = abs(self._unit_residuals() @ self.factors.values.T).max(axis=0)
 
     def grow(self) -> None:
         """Scanning every pair is costly, so it waits until the rest has been explained."""
-        for _ in range(MOST_SCANS):
+        for scans in range(MOST_SCANS):
             for _ in range(STEPS_A_SCAN):
                 if self._is_full(linear=False) or not self._step(self._scan_near_the_model()):
                     break
-            if self._is_full(linear=False) or not self._step(self._scan_all_products()):
+            is_done = self._is_full(linear=False) or (scans and not self.terms())
+            if is_done or not self._step(self._scan_all_products()):
                 return
 
     def columns(self) -> list[int]:
@@ -91,7 +98,7 @@ class StepwiseModel:
         return [j for product, each in self.accepted.items() if each.is_sure for j, _ in product]
 
     def hidden_columns(self) -> list[int]:
-        """Those of the nonlinear products that have no sure linear effect, alone or in the model."""
+        """Those of nonlinear products that have no sure linear effect, alone or in the model."""
         plain = {p[0][0] for p, each in self.accepted.items() if each.is_sure and _is_linear(p)}
         plain |= set(np.flatnonzero(self.marginal_scores > -ndtri(SURE / self.width / 2)).tolist())
         return [j for p in self.accepted if not _is_linear(p) for j, _ in p if j not in plain]
@@ -110,9 +117,9 @@ class StepwiseModel:
 
     def _refit(self) -> None:
         inputs = np.column_stack(list(self.inputs.values()))
-        layer = Ridge(inputs, self.weights).fit(self.loss, self.n_outputs, PENALTY)
-        self.slopes = layer[:-1]
-        self.residuals = -self.loss(inputs @ self.slopes + layer[-1])[1].T[self.outputs]
+        start = np.insert(self.layer, [-1] * (len(self.inputs) + 1 - len(self.layer)), 0, axis=0)
+        self.layer = Ridge(inputs, self.weights).fit(self.loss, self.n_outputs, PENALTY, start)
+        self.residuals = -self.loss(inputs @ self.layer[:-1] + self.layer[-1])[1].T[self.outputs]
         self.basis = np.linalg.qr(inputs * np.sqrt(self.weights)[:, None]).Q.T
         if self.is_continuous:
             limits = HUBER * self.weights * np.std(self.residuals / self.weights, axis=1)[:, None]
@@ -230,7 +237,7 @@ class StepwiseModel:
     def _shape(self, product: Product, output: int) -> Shape:
         if len(product) > 1:
             return "interaction"
-        parts = zip(self.inputs.items(), self.slopes[:, output], strict=True)
+        parts = zip(self.inputs.items(), self.layer[:-1, output], strict=True)
         curve = sum(b * values for (p, values), b in parts if _columns(p) == _columns(product))
         profile = pd.Series(curve).groupby(self.factors.eighths(product[0][0])).mean().to_numpy()
         moves = np.diff(profile)
