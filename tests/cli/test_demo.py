@@ -13,3 +13,4 @@ def test_the_demo_finds_a_panel_that_diagnoses_the_biopsies(run, monkeypatch):
     assert measures.loc["sensitivity", "of"] == "malignant"
     assert measures.loc[["sensitivity", "specificity"], "value"].min() > 0.9
     assert "featsieve demo" in Path("demo/report.html").read_text(encoding="utf-8")
+    assert "totals" not in messages  # of areas and ratios, they mean nothing

@@ -29,6 +29,7 @@ NOTABLE, STRONG = 0.1, 0.4
 RESTATED = 0.99
 BY_CHANCE = 1e-3
 LEAST_AGREEING = 0.75  # share of the features that rise with the totals
+NARROW, FEWEST_IN_TOTAL = 50, 4  # features
 MOST_ROWS, MOST_ENTRIES = 2000, 2**22
 SIZEABLE, FEWEST_IN_CLASS = 40, 10  # rows
 SEPARATED = 0.99
@@ -70,6 +71,10 @@ def on_totals(table: Table, samples: Samples, *, are_counts: bool, assay: str = 
     totals, samples = values.sum(axis=1), samples.of_rows(rows)
     if not totals.std() > 1e-3 * abs(totals.mean()):
         return []
+    sizes = abs(values).mean(axis=0)
+    is_narrow = len(sizes) <= NARROW and not are_counts
+    if is_narrow and sizes.sum() ** 2 < FEWEST_IN_TOTAL * (sizes @ sizes):
+        return []  # a table of mixed units, whose total is only its largest columns
     link = Association.of(pd.Series(totals), samples)
     if link.strength < NOTABLE or link.p > BY_CHANCE:
         return []
