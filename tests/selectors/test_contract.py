@@ -28,7 +28,9 @@ from featsieve import (
 def weights_are_not_repeats(estimator):
     if isinstance(estimator, StabilitySelector):
         reason = "A resample takes a weighted row whole, and a repeated row's copies one by one."
-    elif isinstance(estimator, Sieve) and estimator.loss != "centroid" and estimator.class_weight:
+    elif isinstance(estimator, Sieve) and estimator.loss == "centroid":
+        reason = "The network's minibatches draw repeated rows anew."
+    elif isinstance(estimator, Sieve) and estimator.class_weight:
         reason = "Shrinkage and class weights go by the number of rows, which repeats add to."
     else:
         return {}

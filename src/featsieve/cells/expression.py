@@ -50,9 +50,6 @@ class Expression:
         frames = framed(own.means), framed(own.detection), framed(own.effects())
         return cls(*frames, None if is_signed else framed(shares), types, genes)
 
-    def by_gene(self) -> pd.DataFrame:
-        return self.genes
-
     def log_fold_changes(self) -> HostArray:
         """Of each type against all other cells, to base 2, from mean logs as scanpy takes them."""
         means, sizes = self.means.to_numpy(), self.types[["size"]].to_numpy()

@@ -14,10 +14,10 @@ MOST_GENES = 2 * MOST_TICKS
 INCHES_A_DOT = 0.17
 
 
-def dot_plots(expression: Expression, labels: Mapping[str, str] | None = None) -> list[Image]:
+def dot_plots(expression: Expression, labels: Mapping[str, str]) -> list[Image]:
     """The head of the panel, type by type, in as many figures as it takes to name every gene."""
     means, detection = (
-        frame.iloc[:, :MOST_GENES].rename(columns=labels or {})
+        frame.iloc[:, :MOST_GENES].rename(columns=labels)
         for frame in (expression.means, expression.detection)
     )
     by_type = np.argsort(means.to_numpy().argmax(axis=0), kind="stable")
