@@ -14,6 +14,7 @@ import pandas as pd
 from featsieve.data.levels import is_category
 from featsieve.engine.arrays import HostArray, download
 from featsieve.engine.groups import FIXED
+from featsieve.engine.sieve.factors import Factors
 from featsieve.engine.tables import dense, read
 from featsieve.selectors.search.problem import COVARIATE, Problem
 from featsieve.selectors.search.results import HeldOutScores, Ranking
@@ -22,7 +23,7 @@ from featsieve.tasks.splits import Split
 
 Labels: TypeAlias = Sequence[int] | HostArray
 
-POOL = 150  # columns, with a category as one
+POOL, CURVED = 150, 1500  # columns, with a category as one; and how many they are chosen from
 SHORTLIST = 20  # groups, which are dropped one by one
 COPY_ROWS = 5000
 FULL = {"num_iterations": 100, "learning_rate": 0.06, "feature_fraction": 0.7}
@@ -136,8 +137,8 @@ class TreeSearch:
     def _fit(self, train: HostArray, test: HostArray) -> tuple[_Pool, pd.Series, HostArray]:
         """The pool, with the training rows first; its gains; and the labels of all the groups."""
         problem = self.problem
-        order = self.screen.leading(problem, problem.marginal_orders([train])[0])
         train = self.rng.permutation(problem.sampled(train))
+        order = self.screen.leading(problem, _by_curves(problem, train))
         rows = np.append(train, problem.sampled(test))
         pool = _Pool.of(problem, order, rows)
         return *pool.smoothed(len(train), int(self.rng.integers(2**31))), problem.groups.of_input[
@@ -151,6 +152,19 @@ class TreeSearch:
         outputs = [pool.outputs_of_copy(labels[:size], n_train) for size in sizes]
         first_class = int(self.problem.has_two_classes)
         return labels, np.pad(outputs, ((0, 0), (0, 0), (first_class, 0)))  # its logit is 0
+
+
+def _by_curves(problem: Problem, rows: HostArray) -> HostArray:
+    """The free columns by their link to the target, which need not be monotone."""
+    (order,), rows = problem.marginal_orders([rows]), rows[:COPY_ROWS]
+    head, weights = order[:CURVED], problem.sampled_weights[rows]
+    factors, numbers = (
+        Factors.of(download(problem.design.part(rows, head))),
+        problem.target.as_numbers()[rows],
+    )
+    residuals = (numbers - np.average(numbers, axis=0, weights=weights)).T * weights
+    links = sum(np.square(factors.links(residual)[1:]).sum(axis=0) for residual in residuals)
+    return np.append(head[np.argsort(-links)], order[CURVED:])
 
 
 def _by_elimination(labels: list[int], loss: Callable[[Labels], float]) -> list[int]:
