@@ -17,9 +17,7 @@ from featsieve.selectors.search.screen import Screen
 from featsieve.tasks.splits import Split
 
 LEAST_POOL, POOL = 16, 2000  # columns
-FEWEST_ROWS_AN_INPUT = (
-    40  # for each output; with fewer, a network learns noise before what the screen saw
-)
+FEWEST_ROWS_AN_INPUT = 40  # over all outputs; with fewer, it learns noise before the screen's terms
 LARGEST_COMPARED = 32  # groups
 TRIAL_SHARE = 1 / 3  # of the groups that a trial drops in a round, once they are few
 

@@ -46,30 +46,14 @@ class _Pool:
 
     @classmethod
     def of(cls, problem: Problem, order: HostArray, rows: HostArray) -> Self:
-        """A category that was cut to one indicator stays so, or trees would fit its noise."""
-        sources, kinds = problem.sources[problem.design.columns], is_category(problem.table)
-        positions = problem.pool(order, POOL + len(sources) - len(np.unique(sources)))
-        columns, firsts, counts = np.unique(
-            sources[positions], return_index=True, return_counts=True
-        )
-        is_raw = (columns != COVARIATE) & ((counts > 1) | ~kinds[columns])
-        coded = positions[~np.isin(sources[positions], columns[is_raw])]
-        parts = [dense(read(problem.table, rows, columns[is_raw]))] if is_raw.any() else []
-        parts += [download(problem.design.part(rows, coded))] if len(coded) else []
-        labels = problem.groups.of_input[np.append(positions[firsts[is_raw]], coded)]
-        categories = np.pad(kinds[columns[is_raw]], (0, len(coded)))
         numbers, weights = problem.target.as_numbers(), problem.sampled_weights[rows]
         are_chances = bool(np.isin(numbers, (0, 1)).all())
         numbers, shift = numbers[rows, -problem.n_outputs :], 0.0
         if problem.has_two_classes:  # their weights only move the log odds, and would add noise
             codes = numbers[:, 0].astype(int)
-            usual = (np.bincount(codes, weights, 2) + 1e-30) / (
-                np.bincount(codes, minlength=2) + 1e-30
-            )
+            usual = np.array([weights[codes == c].mean() if c in codes else 1 for c in (0, 1)])
             weights, shift = weights / usual[codes], np.log(usual[1] / usual[0])
-        return cls(
-            np.hstack(parts, dtype=float), labels, categories, numbers, weights, are_chances, shift
-        )
+        return cls(*_raw_values(problem, order, rows), numbers, weights, are_chances, shift)
 
     def smoothed(self, n_train: int, seed: int) -> tuple[Self, pd.Series]:
         """With fitted values as its numbers; and the gain of each group's splits, largest first."""
@@ -85,9 +69,8 @@ class _Pool:
 
     def outputs_of_copy(self, labels: Labels, first_row: int) -> HostArray:
         trees = self._boost(labels, len(self.numbers), COPY)
-        return (
-            _predicted(trees, self.values[first_row:, self._inputs(labels)], raw=True) + self.shift
-        )
+        unseen = self.values[first_row:, self._inputs(labels)]
+        return _predicted(trees, unseen, raw=True) + self.shift
 
     def _inputs(self, labels: Labels) -> HostArray:
         return np.isin(self.labels, [FIXED, *labels])
@@ -139,11 +122,9 @@ class TreeSearch:
         problem = self.problem
         train = self.rng.permutation(problem.sampled(train))
         order = self.screen.leading(problem, _by_curves(problem, train))
-        rows = np.append(train, problem.sampled(test))
-        pool = _Pool.of(problem, order, rows)
-        return *pool.smoothed(len(train), int(self.rng.integers(2**31))), problem.groups.of_input[
-            order
-        ]
+        pool = _Pool.of(problem, order, np.append(train, problem.sampled(test)))
+        pool, gains = pool.smoothed(len(train), seed=int(self.rng.integers(2**31)))
+        return pool, gains, problem.groups.of_input[order]
 
     def _held_out(self, split: Split, sizes: Sequence[int]) -> tuple[HostArray, HostArray]:
         pool, gains, others = self._fit(*split)
@@ -154,14 +135,30 @@ class TreeSearch:
         return labels, np.pad(outputs, ((0, 0), (0, 0), (first_class, 0)))  # its logit is 0
 
 
+def _raw_values(
+    problem: Problem, order: HostArray, rows: HostArray
+) -> tuple[HostArray, HostArray, HostArray]:
+    """The first columns in this order, the labels of their groups, and which are categories.
+
+    A category that was cut to one indicator stays so, or trees would fit the noise of its levels.
+    """
+    sources, kinds = problem.sources[problem.design.columns], is_category(problem.table)
+    pool = problem.pool(order, POOL + len(sources) - len(np.unique(sources)))
+    columns, firsts, counts = np.unique(sources[pool], return_index=True, return_counts=True)
+    is_raw = (columns != COVARIATE) & ((counts > 1) | ~kinds[columns])
+    raw, coded = columns[is_raw], pool[~np.isin(sources[pool], columns[is_raw])]
+    parts = [dense(read(problem.table, rows, raw))] if len(raw) else []
+    parts += [download(problem.design.part(rows, coded))] if len(coded) else []
+    labels = problem.groups.of_input[np.append(pool[firsts[is_raw]], coded)]
+    return np.hstack(parts, dtype=float), labels, np.pad(kinds[raw], (0, len(coded)))
+
+
 def _by_curves(problem: Problem, rows: HostArray) -> HostArray:
     """The free columns by their link to the target, which need not be monotone."""
     (order,), rows = problem.marginal_orders([rows]), rows[:COPY_ROWS]
     head, weights = order[:CURVED], problem.sampled_weights[rows]
-    factors, numbers = (
-        Factors.of(download(problem.design.part(rows, head))),
-        problem.target.as_numbers()[rows],
-    )
+    factors = Factors.of(download(problem.design.part(rows, head)))
+    numbers = problem.target.as_numbers()[rows]
     residuals = (numbers - np.average(numbers, axis=0, weights=weights)).T * weights
     links = sum(np.square(factors.links(residual)[1:]).sum(axis=0) for residual in residuals)
     return np.append(head[np.argsort(-links)], order[CURVED:])
