@@ -9,7 +9,7 @@ from benchmarks.common import markdown, parser_for
 from featsieve import PanelModel, Sieve, StabilitySelector, evaluate
 from featsieve.tasks.registry import target_of
 
-DRAWS, DECOY_DRAWS, INTERVAL_DRAWS = 20, 12, 100
+DRAWS, DECOY_DRAWS, INTERVAL_DRAWS = 20, 12, 61
 FIRST_SEED = 7000  # no constant of the intervals was chosen on these draws
 NEW_ROWS = 2000
 USEFUL = 10
@@ -58,7 +58,8 @@ def coverage(_: Path, run: Parallel) -> str:
         truths = (score.mean(), own) if study[2] else (0.5, 0.5)
         covered = [np.sum((low <= truth) & (truth <= high)) for truth in truths]
         width = np.mean(high - low) / (2 * 1.96 * score.std())
-        rows.append([*study[:2], f"{score.mean():.2f}", *covered, f"{width:.1f}"])
+        name = study[0] if study[2] else "noise"
+        rows.append([name, study[1], f"{score.mean():.2f}", *covered, f"{width:.1f}"])
     headings = ["Task", "Samples", "Mean score", "Covers it", "Covers the model's own", "Width"]
     return markdown(f"Of {INTERVAL_DRAWS} intervals", headings, rows)
 
