@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from matplotlib import pyplot as plt
 from planted import planted
-from sklearn.metrics import auc
+from sklearn.metrics import auc, average_precision_score
 from sklearn.model_selection import RepeatedKFold
 
 from featsieve import (
@@ -204,12 +204,12 @@ def test_two_classes_have_one_roc_curve_with_the_evaluations_area(shift):
 def test_the_area_under_the_precision_recall_curve_is_scikit_learns_average_precision():
     X, y, useful = planted(120, 6, shift=1.5)
     y = (y == 0) & (np.arange(120) % 3 > 0)
-    options = {"baselines": [], "scoring": "average_precision", "n_jobs": 1, "random_state": 0}
-    result = evaluate(list(useful), X, y, cv=3, **options)
+    result = evaluate(list(useful), X, y, cv=3, baselines=[], n_jobs=1, random_state=0)
+    area = average_precision_score(y[result.predictions["row"]], result.predictions["P(True)"])
     recalls, precisions = plot.precision_recall(result).lines[0].get_data()
-    assert np.diff(recalls) @ precisions[1:] == pytest.approx(result.headline["score"])
+    assert np.diff(recalls) @ precisions[1:] == pytest.approx(area)
     measure = result.measures.set_index("measure").loc["average precision"]
-    assert measure["low"] < measure["value"] == pytest.approx(result.headline["score"])
+    assert measure["low"] < measure["value"] == pytest.approx(area)
 
 
 def test_competing_events_are_drawn_as_cumulative_incidence():

@@ -41,6 +41,9 @@ def test_subjects_are_stated_only_if_they_were_given():
     assert "all samples of a subject on one side" in given
     assert "jackknife over subjects" in given
     assert "precaution" not in given
+    matched = pd.Series(TWO).groupby(TWO).cumcount()
+    assert "favoured differences within" in studied(groups=matched).methods
+    assert "favoured" not in given
     copies = studied(pd.concat([X, X[:6]], ignore_index=True), np.r_[TWO, TWO[:6]]).methods
     assert "As a precaution, samples that looked related" in copies
     assert "subject" not in copies

@@ -9,7 +9,7 @@ from matplotlib import pyplot as plt
 from pages import DASH, figures, part, prose, states, table
 from planted import genes, modules, planted
 
-from featsieve import CentroidEncoder, Sieve, run_study
+from featsieve import CentroidEncoder, Sieve, run_study, validate
 from featsieve.cli.flags import with_flags
 from featsieve.data.objects import dataset_of
 from featsieve.study import portrait
@@ -175,3 +175,11 @@ def test_each_kind_of_target_gets_its_own_evidence(task, y, phrase, label):
     assert phrase in prose(page)
     assert label in set.union(*figures(page).values())
     assert not {"nan", "unknown", "None"} & set(prose(page).split())
+
+
+def test_a_validation_without_a_failed_probe_works_its_example_without_it():
+    X, y, _ = planted(120, 5)
+    model = studied(y[:80], genes(X[:80]), 3).model
+    failed = model.panel_names_[2]
+    page = validate(model.without(failed), genes(X[80:]).drop(columns=failed), y[80:]).to_html()
+    assert table(part(page, "example")).set_index("Term").loc[failed, "Value"] == DASH

@@ -46,12 +46,15 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
 
 
-def test_the_command_writes_the_same_bytes(study, file, tmp_path):
+def test_the_command_writes_the_same_bytes_but_names_flags_in_its_page(study, file, tmp_path):
     options = ["-t", "kind", "-k", "3", "--folds", "2", "--resamples", "2", "--jobs", "1"]
     main(["select", str(file), *options, "--out", str(tmp_path / "command")])
     study.write(tmp_path / "python")
     assert len(contents(tmp_path / "python")) == 11
-    assert contents(tmp_path / "python") == contents(tmp_path / "command")
+    python, command = contents(tmp_path / "python"), contents(tmp_path / "command")
+    assert b"<code>task</code>" in python.pop("report.html")
+    assert b"<code>--task</code>" in command.pop("report.html")
+    assert python == command
     assert list(load(tmp_path / "python/model.featsieve").panel_names_) == [*study.panel["feature"]]
 
 

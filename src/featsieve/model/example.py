@@ -35,12 +35,12 @@ class Example:
         row = np.take_along_axis(np.sort(some, axis=0), places, axis=0)
         table = with_levels(np.vstack([row, some]), levels_of(table))
         if (frame := samples.covariates) is not None:
-            frame = frame.mode().iloc[np.zeros(samples.size, dtype=int)]
+            frame = frame.mode().reindex([0] * samples.size)
         inputs = model.predictor_inputs(
             table, names, replace(samples, covariates=frame, cohorts=None)
         )
         needed = model.preprocessor_.needed(model.panel_)
-        found, first = model._columns.find(table, names, needed), dense(read(inputs))[0]
+        found, first = model._find(table, names), dense(read(inputs))[0]
         panel = dense(read(found))[0, needed.searchsorted(model.panel_)]
         depths = [rule.depths(found)[0] for rule in model.preprocessor_.within(needed).depths]
         return cls(np.append(panel, first[len(panel) :]), first, depths)

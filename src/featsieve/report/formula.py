@@ -84,7 +84,7 @@ def _depths(model: PanelModel, example: Example) -> list[dict[str, Any]]:
     return [
         {"rule": rule, "kind": type(rule).__name__, "example": depth}
         | {"features": model.panel_names_[numbers == number].tolist()}
-        | {"references": model.required_names_[rule.reference]}
+        | {"references": model._columns.titles[needed[rule.reference]]}
         for number, (rule, depth) in enumerate(zip(steps.depths, example.depths, strict=True))
     ]
 

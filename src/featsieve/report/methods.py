@@ -17,6 +17,7 @@ from featsieve.preprocessing.depth import is_mode, normalisation_note
 from featsieve.selectors.expression_limits import USUAL_DETECTION
 from featsieve.selectors.sieve import Sieve
 from featsieve.tasks.intervals import SHARES
+from featsieve.tasks.pairs import has_matched_sets
 from featsieve.tasks.scores import format_amount
 from featsieve.tasks.survival import Survival
 
@@ -125,6 +126,8 @@ def _selection(study: "Study") -> Iterator[str]:
     yield from _design(study.model)
     if samples.covariates is not None:
         yield f"The selection allowed for {listed(samples.covariates.columns, 20)}."
+    if isinstance(selector, Sieve) and has_matched_sets(samples.target, samples.subjects()):
+        yield "Subjects had both classes, and the search favoured differences within them."
     if samples.sample_weight is not None:
         yield "Samples were weighted in fitting, and not in scoring."
 

@@ -32,7 +32,7 @@ def _of_predictions(results: "Results") -> Iterator[tuple[str, Axes]]:
         if name == "confusion":
             side = float(np.clip(1.4 + 0.2 * count, SIDE, 7))
             yield name, plot.confusion(evaluation, ax=canvas(side, side))
-        elif name == "roc":
+        elif name == "roc" and truth.can_be_learnt():
             outputs = range(min(count, MOST_CURVES)) if evaluation.classes is None else None
             yield name, plot.roc(evaluation, outputs=outputs, ax=canvas(SIDE, SIDE))
             if "average precision" in evaluation.measures["measure"].tolist():
@@ -42,7 +42,7 @@ def _of_predictions(results: "Results") -> Iterator[tuple[str, Axes]]:
                 yield name, plot.predicted(evaluation, output=output, ax=canvas(SIDE, SIDE))
         elif name == "kaplan-meier":
             yield name, plot.survival(evaluation, results.y, ax=canvas(3.1, SIDE))
-        elif probabilistic_test(evaluation) is not None:
+        elif probabilistic_test(evaluation):
             draw = plot.calibration if name == "calibration" else plot.net_benefit
             yield name, draw(evaluation, ax=canvas(SIDE, SIDE))
 

@@ -15,14 +15,12 @@ RARE = 0.25  # the share of cases
 
 
 def precision_curve(test: "Diagnosis") -> tuple[HostArray, HostArray]:
-    """Rising recalls, and the mean of the folds' precisions on the way up to each."""
-    folds, scores, curves = test.forecasts.column("fold"), np.asarray(test.probabilities), []
-    for rows in (folds == fold for fold in np.unique(folds[test.present])):
-        weights = test.weights()[rows]
-        curve = precision_recall_curve(test.present[rows], scores[rows], sample_weight=weights)
-        curves.append((curve[1][::-1], curve[0][::-1]))
-    recalls = np.unique(np.concatenate([own for own, _ in curves]))
-    return recalls, np.mean([heights[own.searchsorted(recalls)] for own, heights in curves], axis=0)
+    """Rising recalls, and the precision on the way up to each.
+
+    The folds are pooled: with a few cases in each, the mean of their own areas is far too high.
+    """
+    curve = precision_recall_curve(test.present, test.probabilities, sample_weight=test.weights())
+    return curve[1][::-1], curve[0][::-1]
 
 
 def average_precision(test: "Diagnosis") -> dict[str, Interval]:
