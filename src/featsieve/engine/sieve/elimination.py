@@ -21,7 +21,7 @@ from featsieve.engine.sampling import Sampler, Targets
 from featsieve.engine.sieve.recipe import NARROW, RATE, REDUNDANCY_WIDTH, Recipe
 from featsieve.engine.sieve.redundancy import Redundancy, Removal
 
-COVARIANCE_ROWS = 4096
+COVARIANCE_ROWS, PROBE_ROWS = 4096, 3000  # the latter measure a rise in the loss
 HELD_OUT_ROWS, FEWEST_TO_HOLD_OUT = 500, 5000  # rows; fewer are learnt within the usual steps
 STILL_LEARNING = 0.01  # the fall of the held-out loss, as a share of the untrained network's
 ROOM = 4  # groups for each spared one; with less, sparing would distort the head of the ranking
@@ -144,7 +144,7 @@ class Elimination:
 
     def _rises_in_loss(self, redundancy: Redundancy) -> HostArray:
         """How much the loss rises when each group is replaced by what the others predict."""
-        rows = self.trainer.sampler.draw(1, self.recipe.probe_rows)[0]
+        rows = self.trainer.sampler.draw(1, min(self.design.n_rows, PROBE_ROWS))[0]
         inputs, targets = self.design.rows(rows), self.trainer.targets.rows(rows)
         xp, network, loss = namespace(inputs), self.network, self.loss
         groups, upload = self.groups.members, self.design.backend.upload

@@ -53,11 +53,6 @@ class Recipe:
         """Added to the inputs' covariance: the fewer the rows, the less it is believed."""
         return 0.1 + 100 / self.n_rows
 
-    @property
-    def probe_rows(self) -> int:
-        """How many rows measure a rise in the loss."""
-        return min(self.n_rows, round(16 * self.steps))
-
     def round_steps(self, width: int, *, first: bool) -> int:
         """The first round starts from nothing, and the last ones decide the head of the ranking."""
         if first:
