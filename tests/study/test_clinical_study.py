@@ -125,7 +125,7 @@ def test_a_threshold_that_fails_both_ways_at_two_sites_is_not_hidden_by_their_av
 
 
 def test_a_good_ranking_with_useless_calls_is_not_called_noise(rng):
-    said = repr(at_shifted_sites([3, -3, 0], rng))
+    said = repr(at_shifted_sites([3, -3, 0], rng, estimator="linear"))
     assert "The panel beats chance." in said
     assert "Its threshold fails in some cohorts" in said
     assert "`harmonize=True` puts them on one scale" in said

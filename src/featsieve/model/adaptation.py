@@ -68,4 +68,5 @@ def recalibrated(
     changed.model = predictor.model.rescaled(factors, offsets - factors * mean)
     changed.decoder = target.as_fitted(outputs, weights)
     changed.__dict__.pop("estimator_decides", None)
-    return decision.applied(changed, (outputs, target))
+    decision.apply(changed, (outputs, target))
+    return changed
