@@ -312,3 +312,19 @@ def test_the_errors_by_range_are_those_of_the_predictions_file(written):
         errors = own["error"]
         expected = own[by].min(), own[by].max(), 60, errors.abs().mean(), errors.mean()
         assert states(" ".join(row), *expected, *errors.quantile([0.05, 0.95]))
+
+
+def test_the_ratio_of_a_feature_of_two_values_is_of_one_against_the_other():
+    X = PLAIN.iloc[:, :2].assign(mutated=(Z[:, 2] > 1) * 1.0, treated=1 + (Z[:, 3] > 0))
+    y = Z[:, 0] + Z[:, 1] + 2 * X["mutated"] + X["treated"] + NOISE > 2
+    options = {"covariates": "treated", "use_covariates": True, "estimator": "linear"}
+    study = run_study(X, y, n_features_to_select=3, folds=2, resamples=0, n_jobs=1, **options)
+    new = pd.DataFrame({"g0": 0.0, "g1": 0.0, "mutated": [0, 1, 0], "treated": [1, 1, 2]})
+    odds = np.divide(*study.model.predict_proba(new).T[::-1])
+    ratios = study.coefficients.set_index("term")
+    assert ratios.loc[["mutated", "treated"], "odds_ratio"].tolist() == pytest.approx(
+        odds[1:] / odds[0]
+    )
+    assert ratios.loc["g0", "odds_ratio"] == np.exp(ratios.loc["g0", "coefficient"])
+    shown = table(part(study.to_html(), "coefficients")).set_index("Term")["Odds ratio"]
+    assert states(shown["mutated"], odds[1] / odds[0])

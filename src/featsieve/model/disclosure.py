@@ -1,6 +1,7 @@
 """A fitted model in the open: its terms, its threshold, and what it does with a missing value."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,18 +26,32 @@ def coefficient_table(model: PanelModel) -> pd.DataFrame | None:
     ratio = model.predictor_.decoder.formula().ratio
     if (depths := model.usual_depths_) is not None:
         steps.insert(0, "usual_depth", depths.reindex(coefficients.index).to_numpy())
-    blocks, effects = [], coefficients.copy()
-    for category in categories(model):  # a level cannot rise by a standard deviation
-        effects.iloc[category.terms] = category.contrasts[:-1]
-    for (output, column), intercept in zip(coefficients.items(), intercepts, strict=True):
+    blocks, effects = [], log_ratios(model)
+    for j, (output, column) in enumerate(coefficients.items()):
         terms = pd.DataFrame({"term": column.index, "coefficient": column.to_numpy()})
         if ratio:
-            terms[ratio.replace(" ", "_")] = np.exp(effects[output].to_numpy())
-        last = pd.DataFrame({"term": [INTERCEPT], "coefficient": [intercept]})
+            terms[ratio.replace(" ", "_")] = np.exp(effects[:, j])
+        last = pd.DataFrame({"term": [INTERCEPT], "coefficient": [intercepts.iloc[j]]})
         block = pd.concat([terms.join(steps), last])
         block.insert(0, "output", str(output))
         blocks.append(block)
     return pd.concat(blocks, ignore_index=True)
+
+
+def log_ratios(model: PanelModel) -> HostArray:
+    """The coefficients; but a level, or a feature of two values, is set against another value."""
+    predictor, ratios = model.predictor_, np.array(model.coefficients_)
+    ranges = [model._expected, model._covariates] if model.covariate_names_ else [model._expected]
+    if all(each is not None and each.ranges is not None for each in ranges):
+        ends = np.hstack([[each.ranges.low, each.ranges.high] for each in ranges])  # type: ignore[union-attr]
+        ends = ends if predictor.indicators is None else ends[:, predictor.indicators.sources]
+        scaling = predictor.model.scaling
+        # Standardised, the least and the greatest multiply to -1 only if there is no other value.
+        has_two = np.isclose(replace(scaling, limit=np.inf).apply(ends).prod(axis=0), -1)
+        ratios[: len(has_two)] *= np.where(has_two, np.ptp(scaling.apply(ends), axis=0), 1)[:, None]
+    for category in categories(model):
+        ratios[category.terms] = category.contrasts[:-1]
+    return ratios
 
 
 class Category(NamedTuple):

@@ -8,7 +8,7 @@ import pandas as pd
 from featsieve.data.levels import MISSING
 from featsieve.engine.predictor import with_products
 from featsieve.engine.tables import read
-from featsieve.model.disclosure import categories
+from featsieve.model.disclosure import categories, log_ratios
 from featsieve.model.example import Example
 from featsieve.model.panel_model import PanelModel
 from featsieve.preprocessing.categories import inputs_for
@@ -29,6 +29,7 @@ def formula_of(model: PanelModel, example: Example | None) -> dict[str, Any] | N
     terms = steps.reset_index().assign(
         kind=np.where(np.arange(len(steps)) < len(sources), "number", "product"),
         weights=list(model.coefficients_.to_numpy()),
+        log_ratios=list(log_ratios(model)),
         measured=pd.Series(example.measured[sources]),
         value=pd.Series(values[0]),
         standardised=with_products(predictor.model.scaling.apply(values), pairs)[0],
@@ -38,8 +39,8 @@ def formula_of(model: PanelModel, example: Example | None) -> dict[str, Any] | N
     for places, reference, base, contrasts in categories(model):
         own, flags = terms.iloc[places], values[0, places]
         if pairs is not None and np.isin(places, pairs).any():  # its levels are factors too
-            for place, flag, contrast in zip(places, flags, contrasts, strict=False):
-                rows[place][0] |= {"measured": flag, "contrast": contrast}
+            for place, flag in zip(places, flags, strict=True):
+                rows[place][0] |= {"measured": flag, "is_level": True}
             continue
         labels = [*own["term"], _rest(names[sources[places[0]]], own["term"].tolist())]
         present = [*(flags == 1), not (flags == 1).any()]
