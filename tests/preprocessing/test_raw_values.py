@@ -35,6 +35,13 @@ def test_only_columns_with_a_long_right_tail_are_logged(rng):
     np.testing.assert_allclose(floors, [draws[0].min() / 2, *[np.nan] * 5], rtol=1e-6)
 
 
+@pytest.mark.parametrize("stored", [np.asarray, sparse.csr_array])
+def test_logged_counts_are_not_logged_again(rng, stored):
+    logs = np.log1p(rng.poisson(0.7, 500) * rng.lognormal(0, 0.6, 500))
+    X = np.column_stack([logs, np.where(logs > 0, logs, np.nan), np.expm1(4 * logs)])
+    assert np.isnan(shapes(stored(X), np.arange(500) % 2).floor).tolist() == [True, False, False]
+
+
 def test_markers_among_heavy_tailed_proportions_are_found_dense_or_sparse(rng):
     X, y = abundances(rng)
     dense, stored = (Sieve(3, random_state=0).fit(x, y) for x in (X, sparse.csr_array(X)))

@@ -15,6 +15,7 @@ from featsieve.preprocessing.gaps import with_gap_fills
 from featsieve.tasks.target import Target
 
 LEAST_SKEW = -0.7  # of the logs; uniform and exponential values, which need no log, are below -1
+LEAST_SPREAD_WITH_ZEROS = 1  # of the logs; values that begin at 0 may be logs already
 FEWEST_POSITIVE = 8
 
 
@@ -86,6 +87,8 @@ def _log_spreads_of_block(piece: Piece) -> HostArray:
     spread = np.sqrt(abs(second - mean**2))
     fit = third - 3 * mean * spread**2 - mean**3 > LEAST_SKEW * spread**3
     fit &= (count >= FEWEST_POSITIVE) & ((piece < 0).sum(axis=0) == 0)
+    has_zeros = count + _mapped(piece, np.isnan).sum(axis=0) < piece.shape[0]
+    fit &= ~has_zeros | (spread > LEAST_SPREAD_WITH_ZEROS)
     return np.where(fit, spread, 0)
 
 
