@@ -49,6 +49,7 @@ HANDLING = {
     "Plate ID": lambda rng: 2 * rng.integers(3, size=SIZE) + Y,
     "centre": lambda rng: np.where(mostly(rng, 0.75), "Oslo", "Bergen"),
     "scanned": lambda rng: [f"2021-0{3 + 4 * y}-{rng.integers(10, 29)}" for y in Y],
+    "CollectionSite": lambda _: np.where(Y, "Oslo", "Bergen"),
     "anticoagulant": lambda rng: np.where(mostly(rng, 0.92), "EDTA", "heparin"),
 }
 
@@ -185,3 +186,47 @@ def test_mutations_are_not_cells(rng):
         frame = pd.DataFrame(rng.poisson(np.outer(rng.lognormal(0, 0.4, 500), rates)))
         found = audit_of(frame.add_prefix("m"), np.arange(500) % 3)
         assert (found.single_cells, found.normalize) == (are_cells, "panel" if are_cells else None)
+
+
+def test_a_feature_may_follow_the_target_unless_it_is_about_handling(rng, noise):
+    sheet = {"jaundice": np.where(mostly(rng, 0.92), "yes", "no")}
+    assert not audit_of(noise.assign(**sheet), sheet=sheet).reservations
+    (said,) = audit_of(noise.assign(scanned=HANDLING["scanned"](rng)), keep=[60]).reservations
+    assert "'scanned'" in said
+
+
+def test_an_excluded_batch_is_still_named(noise):
+    (said,) = audit_of(noise.assign(batch=Y + 1), unused=[60]).reservations
+    assert "'batch' (a ROC AUC of 1.00)" in said
+
+
+def test_the_missing_values_of_a_category_are_scored_too(rng, noise):
+    frame = noise.assign(biopsy=np.where(mostly(rng, 0.9), rng.choice([*"ab"], SIZE), None))
+    assert "missing values in 'biopsy' follows" in about_panel(frame, "biopsy")
+
+
+def test_totals_are_scored_wherever_the_values_are_left_as_they_are(rng, noise):
+    cycles = noise + 25 + 2 * Y[:, None]
+    assert "totals follow" in audit_of(cycles, kinds={"*": "ct"}).reservations[0]
+    tallies = rng.poisson(np.outer(rng.lognormal(Y, 0.2), 3.0 ** np.arange(12)))
+    assert "totals follow" in audit_of(pd.DataFrame(tallies).add_prefix("t")).reservations[0]
+
+
+def test_two_libraries_never_share_one_depth(rng):
+    frame = pd.DataFrame(rng.poisson(rng.lognormal(4, 1, 300), (SIZE, 300))).add_prefix("g")
+    assays = np.repeat(["RNA", "miRNA"], 150)
+    assert list(audit_of(frame, assays=assays, normalize="library").normalize) == ["RNA", "miRNA"]
+    with pytest.raises(ValueError, match="RNA, miRNA each hold counts"):
+        audit_of(frame, assays=assays, normalize=["g1"])
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"kinds": {"g0": "count"}}, "'g0' is the only count"),
+        ({"kinds": {"*": "ct"}, "normalize": "library"}, "takes reference genes"),
+    ],
+)
+def test_a_kind_that_cannot_be_normalised_stops(noise, settings, message):
+    with pytest.raises(ValueError, match=message):
+        audit_of(noise.abs(), **settings)

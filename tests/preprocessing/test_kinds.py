@@ -44,6 +44,7 @@ OTHERS = {
     "rounded cytokines": lambda rng: shared(rng, np.exp(rng.uniform(1, 6, 60)), 0.4).round(),
     "test scores": lambda rng: shared(rng, rng.uniform(10, 90, 28), 0.25).round(),
     "many test scores": lambda rng: shared(rng, rng.uniform(10, 90, 140), 0.25).round(),
+    "symptoms": lambda rng: rng.poisson(shared(rng, rng.uniform(0.5, 6, 30), 0.01)),
     "mutations": lambda rng: rng.poisson(np.outer(rng.lognormal(0, 1, 500), rng.random(200) / 15)),
     "genotypes": lambda rng: rng.binomial(2, rng.uniform(0.01, 0.1, 300), (100, 300)),
     "pixels": lambda _: load_digits().data,
@@ -148,3 +149,24 @@ def test_the_user_overrules_the_guess(rng):
 def test_wrong_kinds_are_refused(given, message):
     with pytest.raises(ValueError, match=message):
         kinds_of(pd.DataFrame({"a": range(8), "b": [*"xy"] * 4}), given)
+
+
+def test_clinical_measurements_beside_ct_values_keep_their_values(rng):
+    cycles = rng.normal(0, 1.2, (80, 1)) + rng.normal(rng.uniform(20, 33, 12), 0.5, (80, 12))
+    cycles[rng.random(cycles.shape) < 0.03] = np.nan
+    frame = pd.DataFrame(cycles, columns=[f"{letter}K1" for letter in "ABCDEFGHIJKL"])
+    frame = frame.assign(HCT=rng.normal(41, 1, 80), waist=rng.normal(35, 3, 80))
+    assert kinds_of(frame, normalize=["AK1"]).tolist() == ["ct"] * 12 + ["number"] * 2
+
+
+@pytest.mark.parametrize("prefix", ["x", ""])
+def test_names_that_are_only_positions_vouch_for_no_column(rng, prefix):
+    frame = pd.DataFrame(np.c_[counts(rng), rng.integers(60, 75, 40)]).add_prefix(prefix)
+    assert kinds_of(frame).tolist() == ["count"] * 200 + ["number"]
+
+
+def test_a_strange_name_amid_one_series_must_follow_the_depth(rng):
+    frame = pd.DataFrame(counts(rng, shape=(300, 200))).add_prefix("ENSG0")
+    frame.insert(90, "ferritin", rng.lognormal(5, 0.7, 300).round())
+    frame.insert(120, "novel", frame.iloc[:, :50].sum(axis=1) // 10)
+    assert list(frame.columns[kinds_of(frame) != "count"]) == ["ferritin"]

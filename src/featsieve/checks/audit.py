@@ -1,5 +1,6 @@
 """All that is decided about a study's table before any model is fitted, decided once."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -63,10 +64,8 @@ class Audit:
         guessed, reasons = kinds_and_reasons(table, names, kinds, assays, normalize, unused)
         used = np.flatnonzero(guessed != "unused")
         single_cells = behave_as_cells(SomeColumns(table, used))
-        if is_mode(normalize, "auto"):
-            normalize = _normalisation(guessed, names, assays)
-            if normalize == "library" and single_cells and samples.target.supervised:
-                normalize = "panel"
+        by_panel = single_cells and samples.target.supervised
+        normalize = _normalisation(normalize, guessed, names, assays, by_panel=by_panel)
 
         # Text that gives the target away is an annotation. A number that does may be a marker.
         suspected = np.setdiff1d(used, keep).astype(int)
@@ -98,10 +97,15 @@ class Audit:
         found = Dependence(samples.groups, samples.times)
         if not independent:
             found = dependence(sketch, facts, groups=samples.groups, times=samples.times, ids=ids)
-        if n_measurements(table) >= FEWEST_FEATURES:  # a data frame has no sheet of its own
-            descriptors = facts[
-                [n for n in facts if n in descriptors or evidence.HANDLING.fullmatch(str(n))]
-            ]
+        # A feature is meant to follow the target, unless it tells how the samples were handled.
+        features = set(titles[guessed != "unused"])
+        is_assay = n_measurements(table) >= FEWEST_FEATURES
+        about = [
+            name
+            for name, cells in facts.items()
+            if (name in descriptors and name not in features)
+            or (evidence.is_handling(cells) and (is_assay or cells.dtype.kind == "O"))
+        ]
         samples = replace(samples, groups=found.groups)
         return cls(
             guessed,
@@ -114,7 +118,7 @@ class Audit:
             found.subjects,
             notes + _on_kinds(table, titles, guessed),
             list(found.notes),
-            confounded + _reservations(table, samples, guessed, assays, descriptors, normalize),
+            confounded + _reservations(table, samples, guessed, assays, facts[about], normalize),
         )
 
     def about_panel(
@@ -138,6 +142,7 @@ class Audit:
         columns, rows = np.unique(np.concatenate(chosen)), probed_rows(table, MOST_ROWS)
         some = _preprocessed(SomeRows(table, rows), names, self.kinds, self.normalize)
         values = pd.DataFrame(_values(some, columns), columns=titles[columns])
+        values = values.mask(np.isnan(_values(SomeRows(table, rows), columns)))  # a level by now
         samples = replace(samples, groups=self.groups).of_rows(rows)
         covariates = _covariates(samples)
         in_panel = values.loc[:, np.isin(columns, chosen[0])].join(covariates, rsuffix=" ")
@@ -176,11 +181,13 @@ def _covariates(samples: Samples) -> pd.DataFrame:
 
 
 def _traits(table: Table, titles: HostArray, kinds: HostArray) -> dict[int, pd.Series]:
-    """The features that may rather describe the samples: text, and whole numbers."""
-    levels, numbers = levels_of(table), np.flatnonzero((kinds == "number") & (not is_sparse(table)))
+    """The columns that may rather describe the samples: text, and whole numbers."""
+    levels, is_unused = levels_of(table), kinds == "unused"
+    is_open = (kinds == "number") | (is_unused & (is_unused.sum() <= MANY_WHOLE))
+    numbers = np.flatnonzero(is_open & (not is_sparse(table)))
     probed = dense(read(table, probed_rows(table, 60), numbers))
     whole = numbers[(probed % 1 == 0).all(axis=0)]
-    text = [j for j in levels if kinds[j] != "unused"][:MOST_INSPECTED]
+    text = list(levels)[:MOST_INSPECTED]
     columns = np.union1d(
         text, whole if len(whole) <= MANY_WHOLE else [*whole[:ENDS], *whole[-ENDS:]]
     ).astype(int)
@@ -229,15 +236,29 @@ def _on_kinds(table: Table, titles: HostArray, kinds: HostArray) -> list[str]:
     return said
 
 
-def _normalisation(kinds: HostArray, names: HostArray | None, assays: HostArray | None) -> Any:
+def _normalisation(
+    asked: Any,
+    kinds: HostArray,
+    names: HostArray | None,
+    assays: HostArray | None,
+    *,
+    by_panel: bool,
+) -> Any:
     """Counts are divided by their library's size, each assay by its own."""
-    if not len(counts := np.flatnonzero(kinds == "count")):
-        return None
-    if assays is None or len(set(assays)) == 1:
-        return "library"
+    counts = np.flatnonzero(kinds == "count")
+    if assays is None or len(set(assays)) == 1 or not len(counts):
+        usual = ("panel" if by_panel else "library") if len(counts) else None
+        return usual if is_mode(asked, "auto") else asked
     features = counts if names is None else names[counts]  # a new file has its own order
     by_assay = pd.Series(features).groupby(np.asarray(assays)[counts], sort=False)
-    return {str(assay): own.tolist() for assay, own in by_assay}
+    if is_mode(asked, "auto") or (is_mode(asked, "library") and len(by_assay) > 1):
+        return {str(assay): own.tolist() for assay, own in by_assay}
+    if len(by_assay) > 1 and not isinstance(asked, str | Mapping | None):
+        raise ValueError(
+            f"Reference genes give the depth of one assay, and {listed(by_assay.groups)} each hold "
+            f"counts. Study them apart, or give {parameter('normalize', 'library')}."
+        )
+    return asked
 
 
 def _preprocessed(table: Table, names: HostArray | None, kinds: HostArray, normalize: Any) -> Table:
@@ -261,7 +282,7 @@ def _reservations(
     for assay in pd.unique(assays):
         kind = pd.Series(kinds[(assays == assay) & (kinds != "unused")]).mode().max()
         own = SomeColumns(table, np.flatnonzero((assays == assay) & (kinds == kind)))
-        if kind in ("count", "intensity", "number"):
+        if kind in ("count", "intensity", "number") or (kind == "ct" and normalize is None):
             are_counts = kind == "count" and normalize is not None
             said += evidence.on_totals(own, samples, are_counts=are_counts, assay=assay)
     return said

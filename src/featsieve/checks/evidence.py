@@ -21,7 +21,8 @@ from featsieve.tasks.target import Target, unit_columns
 HANDLING = re.compile(  # how, where or when a sample was collected or measured
     r"(?i)(.{0,20}[\W_])?(batch|plate|site|cent(er|re)|hospital|clinic|institut\w*|cohort|study"
     r"|lab|laboratory|run|lane|flow.?cell|slide|chip|array|sentrix|scanner|instrument|machine"
-    r"|platform|operator|technician|kit|lot|box|freezer|rack|pool|plex|protocol|date|order|rin)"
+    r"|platform|operator|technician|kit|lot|box|freezer|rack|pool|plex|protocol|date|order|rin"
+    r"|sequencer|biobank|storage|extraction)"
     r"(id|no|num|number|name|date|order|\d+)?([\W_].{0,12})?"
 )
 # Shares of the target's variance. Of two even classes, these are ROC AUCs near 0.66 and 0.82.
@@ -36,6 +37,11 @@ SEPARATED = 0.99
 NAMED = 3
 
 
+def is_handling(cells: pd.Series) -> bool:
+    name = re.sub("(?<=[a-z])(?=[A-Z])", " ", str(cells.name))
+    return bool(HANDLING.fullmatch(name)) or as_dates(cells) is not None
+
+
 def on_descriptors(descriptors: pd.DataFrame, samples: Samples) -> list[str]:
     """A column on the samples' handling should not follow the target at all. Many clinical ones do,
     and count only if they follow it closely without being the target under another name.
@@ -44,7 +50,7 @@ def on_descriptors(descriptors: pd.DataFrame, samples: Samples) -> list[str]:
     for name, cells in descriptors.items():
         dates = as_dates(cells)
         link = Association.of(cells if dates is None else dates, samples)
-        if dates is not None or HANDLING.fullmatch(str(name)):
+        if is_handling(cells):
             is_evident = link.strength > NOTABLE
         else:
             is_outcome = samples.task == "survival" or CELL_TYPES.search(str(name))
@@ -72,7 +78,7 @@ def on_totals(table: Table, samples: Samples, *, are_counts: bool, assay: str = 
     if not totals.std() > 1e-3 * abs(totals.mean()):
         return []
     sizes = abs(values).mean(axis=0)
-    is_narrow = len(sizes) <= NARROW and not are_counts
+    is_narrow = len(sizes) <= NARROW and not are_counts and np.mean(values % 1 == 0) < 0.9
     if is_narrow and sizes.sum() ** 2 < FEWEST_IN_TOTAL * (sizes @ sizes):
         return []  # a table of mixed units, whose total is only its largest columns
     link = Association.of(pd.Series(totals), samples)

@@ -1,6 +1,6 @@
 """Covariates, such as age and stage, as further inputs of a predictor."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Table, dense, read
 from featsieve.messages import listed, parameter
+from featsieve.model.expectations import warn_of_strange_levels
 from featsieve.preprocessing.preprocessor import Preprocessor
 from featsieve.selectors.covariates import encode_covariates
 
@@ -25,13 +26,15 @@ class Covariates:
     names: list[str]
     preprocessor: Preprocessor
     ranges: Ranges | None = None
+    never_missing: list[str] = field(default_factory=list)
 
     @classmethod
     def fit(cls, frame: pd.DataFrame, subjects: HostArray) -> Self:
         table, names = _as_table(frame, []), list(map(str, frame.columns))
         kinds = np.where(is_category(table), "category", "number")
         preprocessor = Preprocessor.fit(table, None, subjects, kinds=kinds)
-        return cls(names, preprocessor, Ranges.of(_numbers(table)))
+        complete = np.array(names)[~np.isnan(dense(read(table))).any(axis=0)].tolist()
+        return cls(names, preprocessor, Ranges.of(_numbers(table)), complete)
 
     def are_in(self, frame: pd.DataFrame) -> bool:
         return None not in self._places(frame).values()
@@ -47,6 +50,14 @@ class Covariates:
         found = frame.iloc[:, [place for place in places.values() if place is not None]]
         table = _as_table(found, list(self.preprocessor.levels))
         return self.preprocessor.coded(table, np.array(self.names, dtype=object))
+
+    def check(self, frame: pd.DataFrame) -> None:
+        """As for features: stop at one without values, and warn of one without a known level."""
+        values, names = dense(read(self.values(frame))), np.array(self.names, dtype=object)
+        is_empty = np.isnan(values).all(axis=0) & np.isin(names, self.never_missing)
+        if is_empty.any():
+            raise ValueError(f"The model's covariates have no values in {listed(names[is_empty])}.")
+        warn_of_strange_levels(values, self.preprocessor.levels, names)
 
     def problem(self, frame: pd.DataFrame) -> str | None:
         """Only their scale is checked. A cohort may well be older, as the model expects."""

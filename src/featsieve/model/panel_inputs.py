@@ -247,15 +247,15 @@ class PanelInputs(TransformerMixin, BaseEstimator):
     def _covariates_problem(self, covariates: Any, n_rows: int) -> str | None:
         if covariates is None or not self.covariate_names_ or self._covariates is None:
             return None
-        return self._covariates.problem(covariate_frame(covariates, n_rows))
+        frame = covariate_frame(covariates, n_rows)
+        self._covariates.check(frame)
+        return self._covariates.problem(frame)
 
     def _checked_values(self, X: Any, names: Any, cohort: Any, covariates: Any = None) -> HostArray:
         required = self._required_table(X, names)
         values = dense(self._values(required, cohort))
-        if self.check_scale and (
-            problem := self._problem(required, values)
-            or self._covariates_problem(covariates, len(values))
-        ):
+        of_covariates = self._covariates_problem(covariates, len(values))
+        if self.check_scale and (problem := self._problem(required, values) or of_covariates):
             raise ValueError(
                 f"{problem} Give values of the kind that it was trained on, or set "
                 f"{parameter('check_scale', False)}. For a shift between sites or batches, "

@@ -15,7 +15,8 @@ from sklearn.utils import Tags, TransformerTags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from featsieve.data.conversion import Matrix, as_table, feature_names_of
+from featsieve.checks.alignment import refuse_misaligned
+from featsieve.data.conversion import Matrix, as_matrix, as_table, feature_names_of
 from featsieve.data.matching import spelled_as
 from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
@@ -238,6 +239,8 @@ class PanelModel(PanelInputs):
             unused=rules.removed_columns(),
             harmonize=self.harmonize,
         )
+        if (preprocessor.kinds[rules.columns_of(rules.included)] == "unused").any():
+            raise ValueError(f"{parameter('include')} holds a column whose kind is 'unused'.")
         raw, seed = preprocessor.coded(table, names), seed_from(self.random_state)
         return TrainingSet(
             raw, names, samples, preprocessor, is_mode(self.normalize, "panel"), seed
@@ -416,7 +419,7 @@ class PanelModel(PanelInputs):
 
         For classes, `unfamiliar` is true of a sample that is unlike every class in training.
         For survival, `risk` is that of the event by the model's horizon, or by `at_time`; and each
-        time that is given adds the chance of being free of any event then. If the panel has
+        time that is given adds the chance of being free of any event then. If the inputs have
         missing values, the column `missing values` counts them, and a sample with no
         measurement is left blank, unless training had such samples too.
         """
@@ -434,7 +437,7 @@ class PanelModel(PanelInputs):
             steps = self.preprocessor_.within(self._required)
             depths = depths_of(steps, self._find(X, feature_names))
             table["unfamiliar"] = novelty.unfamiliar(self._numbers(values), depths)
-        missing = np.isnan(values).sum(axis=1)
+        missing = np.isnan(inputs).sum(axis=1)
         if missing.any():
             # As objects, or a blank would make 1 into 1.0.
             whole = {name: object for name, kind in table.dtypes.items() if kind.kind in "biu"}
@@ -475,6 +478,7 @@ class PanelModel(PanelInputs):
         The features keep their relative weights. A survival model gets a new baseline hazard. The
         copy expects values like these, and can be validated only on yet other samples.
         """
+        refuse_misaligned(X=X, y=y)
         model = copy(self).set_params(check_scale=False)
         inputs = model._checked_inputs(X, feature_names, covariates, cohort, blanks_are_shown=True)
         decoder, y = self.predictor_.decoder, self.spelled_as_trained(y)
@@ -527,7 +531,11 @@ class PanelModel(PanelInputs):
         self, X: Any, names: Any, covariates: Any, cohort: Any, *, blanks_are_shown: bool = False
     ) -> HostArray:
         self.check_can_predict()
-        covariates = X if covariates is None and isinstance(X, pd.DataFrame) else covariates
+        if self.covariate_names_:
+            refuse_misaligned(X=X, covariates=covariates)
+            covariates = as_matrix(
+                X if covariates is None and hasattr(X, "columns") else covariates
+            )
         values = self._checked_values(X, names, cohort, covariates)
         if self.beats_chance_ is False:
             warnings.warn(USELESS, stacklevel=3)

@@ -11,7 +11,7 @@ MOST_MISSING = 0.05
 LEAST_INTENSITY = 2000  # nearly every intensity is above this, and some counts are always below
 LEAST_DETECTED = 100  # the same where there are zeros, which among counts come with ones and twos
 USUAL_INTENSITY = 50_000  # a median that no library reaches
-HIGHEST_SCORE = 200
+HIGHEST_SCORE, HIGHEST_TALLY = 200, 10  # means
 CLEAR_OF_ZERO, FEWEST_LEVELS = 4, 5  # standard deviations; different values
 MOST_STEADY, MOST_AT_CEILING = 0.1, 0.2  # shares of the features
 POISSON_DISPERSION = 1.3  # at most
@@ -63,6 +63,8 @@ def are_counts(values: HostArray, means: HostArray, *, are_sequenced: bool) -> b
     is_no_score = np.quantile(means, 0.9) > HIGHEST_SCORE or np.mean(values == 0) > 0.1
     if len(means) > NARROW:
         return bool(is_counted or is_no_score)
+    if means.max() < HIGHEST_TALLY and np.mean(values == 0) < 0.5:
+        return False  # as of symptoms; a library has some abundant gene, or else is mostly zeros
     # A taxon is absent from some samples, and abounds in others.
     are_taxa = np.mean(values == 0) > 0.25 and tops.max() > 1000
     is_short = len(values) <= len(means) * (10 if are_taxa else 1) and whole == 1

@@ -16,13 +16,14 @@ from featsieve.preprocessing.abundances import LEAST_DETECTED, are_counts, are_i
 CONTROL_PROBE = re.compile(r"AFFX[-_.]|ERCC[-_.]\d{5}|NegControl|NegPrb|BLANK_\d")
 CLINICAL = re.compile(
     r"(?i)(age|sex|gender|bmi|weight|height|stage|grade|batch|plate|rin|pmi|smok(er|ing)|years?"
-    r"|ecog|psa|mmse)([\W_].{0,16})?"
+    r"|ecog|psa|mmse|(?-i:LDH|WBC|PLT|HGB|SBP|CEA|CA.?125|ALT|AST|[HL]DL))([\W_].{0,16})?"
 )
 SEQUENCED = re.compile(
     r"(?i)ENS[A-Z]*[GT]\d|(z?otu|asv|taxon|gene|g)[\W_]?\d|(\w{3}-)?mir-|[dkg]__|[\da-f]{32}"
 )
 AFTER_LETTERS = re.compile(r"[\W\d_].*")
-FEWEST_FEATURES = 10  # the total of fewer is no measure of depth
+UNNAMED = ("", "x")  # what is left of names that are only positions
+FEWEST_FEATURES, FEWEST_CTS = 10, 3  # fewer are no measure of depth
 ENTRIES_PROBED, COLUMNS_PROBED = 2**21, 500
 ENDS, MOST_STRANGERS = 10, 50  # columns; other variables are put before or after an assay's
 MOST_HITS = 2  # of one gene in a usual sample, as mutations or genotypes; any library has more
@@ -110,33 +111,47 @@ class Assay:
         why[unlike & (why == "")] = "its values are unlike those of its assay"
         n_measured = np.count_nonzero(self.values > 0, axis=0)
         why[(self.low == self.high) & (n_measured >= FEWEST_FEATURES)] = "it is constant"
-        if kind == "count":
-            why[self._ignores_depth(why == "")] = "it does not rise with the samples' depth"
+        if kind in ("count", "ct"):
+            why[self._ignores_depth(why == "", kind)] = "it does not follow the samples' depth"
         return why
 
-    def _ignores_depth(self, is_open: HostArray) -> HostArray:
-        """A column with a strange name at either end of the table is a count only if it rises with
-        the depth. With only one of those signs, it is a count unless it clearly does not.
+    def _ignores_depth(self, is_open: HostArray, kind: str) -> HostArray:
+        """A column with a strange name, at either end of the table or amid one series, is of the
+        kind only if it follows the depth. With one such sign, it is unless it clearly does not.
         """
         usual, places = np.flatnonzero(~self.is_stranger), np.arange(len(is_open))
         first, last = places < usual[0] + ENDS, places > usual[-1] - ENDS
-        core = np.nan_to_num(self.values[:, self.is_core & is_open])
+        core = self.values[:, self.is_core & is_open]
         tried = (self.is_stranger | first | last) & is_open & ~self.is_kin & (self.high > 0)
         tried &= ~self.is_sparse
-        if not tried.any() or core.shape[1] < FEWEST_FEATURES:
+        if not tried.any() or core.shape[1] < (FEWEST_FEATURES if kind == "count" else FEWEST_CTS):
             return tried & False
-        # Each column has about the same weight, so that no abundant one is the depth by itself.
-        depths = core @ (1 / (core.mean(axis=0) + core.mean() / 10))
-        values = np.nan_to_num(self.values[depths > 0][:, tried])
-        ratios = _deviances(values, depths[depths > 0]) / _deviances(values, np.ones(len(values)))
+        values = self.values[:, tried]
+        ratios = (_count_misfits if kind == "count" else _ct_misfits)(values, core)
         evidence = np.zeros(len(tried))
-        evidence[tried] = np.count_nonzero(values, axis=0) / 2 * np.log(ratios)
+        evidence[tried] = np.count_nonzero(values > 0, axis=0) / 2 * np.log(ratios)
         is_clear = evidence > CLEAR_EVIDENCE
         is_clear[tried] &= ratios > 1.5
         # Whatever lies further out than another variable is a stranger too.
         is_other = is_clear | self.is_stranger | (self.by_name != "")
         outside = (np.cumsum(is_other & last) > 0) | (np.cumsum((is_other & first)[::-1]) > 0)[::-1]
+        outside |= self.is_stranger & (self.is_kin.mean() > 0.5)
         return tried & (is_clear | (outside & (evidence > -1)))
+
+
+def _count_misfits(values: HostArray, core: HostArray) -> HostArray:
+    """How much worse each column fits the depth that the `core` columns show than a constant."""
+    core = np.nan_to_num(core)
+    # Each column has about the same weight, so that no abundant one is the depth by itself.
+    depths = core @ (1 / (core.mean(axis=0) + core.mean() / 10))
+    values = np.nan_to_num(values[depths > 0])
+    return _deviances(values, depths[depths > 0]) / _deviances(values, np.ones(len(values)))
+
+
+def _ct_misfits(values: HostArray, core: HostArray) -> HostArray:
+    values, core = (each - np.nanmean(each, axis=0) for each in (values, core))
+    depths = np.nan_to_num(core).mean(axis=1, keepdims=True)
+    return (np.nanvar(values - depths, axis=0) + 1e-6) / (np.nanvar(values, axis=0) + 1e-6)
 
 
 def _deviances(values: HostArray, depths: HostArray) -> HostArray:
@@ -147,9 +162,10 @@ def _deviances(values: HostArray, depths: HostArray) -> HostArray:
 
 def _strangers_and_kin(words: list[str], is_sequenced: HostArray) -> tuple[HostArray, HostArray]:
     """The few names in another style than most, and those of one series, such as P001 and P002."""
-    series = pd.factorize(np.array([AFTER_LETTERS.sub("", word) for word in words], object))[0]
+    stems = np.array([AFTER_LETTERS.sub("", word) for word in words], object)
+    series = pd.factorize(stems)[0]
     in_series = series == np.bincount(series).argmax()
-    is_kin = is_sequenced | (in_series & (in_series.mean() > 0.5) & any(words))
+    is_kin = is_sequenced | (in_series & (in_series.mean() > 0.5) & ~np.isin(stems, UNNAMED))
     cases = np.array([word.replace("orf", "").isupper() + 2 * word[:1].islower() for word in words])
     is_usual = is_kin | ((cases == np.bincount(cases).argmax()) & (is_kin.mean() <= 0.5))
     if np.count_nonzero(~is_usual) > MOST_STRANGERS:  # then only those outside all the others

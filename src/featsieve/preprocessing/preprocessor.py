@@ -220,6 +220,13 @@ def _depths(
             f"another kind (see {parameter('kinds')})."
         )
     if isinstance(normalize, str):  # a panel is chosen by the whole library
+        if len(counts) == 1:
+            raise ValueError(
+                f"{columns.title(counts[0])} is the only count, so divided by the total it would "
+                f"be constant. In {parameter('kinds')}, a tally such as of visits is a number."
+            )
+        if not len(counts) and normalize != "auto":
+            raise ValueError(f"For Ct values, {parameter('normalize')} takes reference genes.")
         if len(counts):
             yield counts, LibrarySize.fit(table, counts)
     elif isinstance(normalize, Mapping):

@@ -14,7 +14,8 @@ CONTROL = re.compile(
 )
 LIKELY_CONTROL = re.compile(
     r"absent|alive|living|surviv(or|ed)|good|wt|wild ?type|cn|nc|placebo|vehicle|mock|sham|dmso"
-    r"|baseline|pre|before|(no|not|non|un|without)\b.*|non.+|(.* )?(controls?|healthy|normal)( .*)?"
+    r"|baseline|pre|before|.+ free|(no|not|non|un|without)\b.*|non.+"
+    r"|(.* )?(controls?|healthy|normal)( .*)?"
 )
 NEGATIONS = {"negative": "positive", "neg": "pos", "-": "+"}
 
