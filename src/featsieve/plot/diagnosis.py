@@ -58,7 +58,7 @@ def net_benefit(evaluation: Evaluation, *, ax: Axes | None = None) -> Axes:
 
 
 def precision_recall(evaluation: Evaluation, *, ax: Axes | None = None) -> Axes:
-    """Draw the precision-recall curve of all folds together, whose area is the average precision."""
+    """Draw the precision-recall curve of the pooled folds, whose area is the average precision."""
     ax, test = axes_for(evaluation, None, "roc", ax), _checked(evaluation)
     assert isinstance(test, Diagnosis)
     recalls, precisions = precision_curve(test)
