@@ -155,7 +155,9 @@ def test_clinical_measurements_beside_ct_values_keep_their_values(rng):
     cycles = rng.normal(0, 1.2, (80, 1)) + rng.normal(rng.uniform(20, 33, 12), 0.5, (80, 12))
     cycles[rng.random(cycles.shape) < 0.03] = np.nan
     frame = pd.DataFrame(cycles, columns=[f"{letter}K1" for letter in "ABCDEFGHIJKL"])
-    frame = frame.assign(HCT=rng.normal(41, 1, 80), waist=rng.normal(35, 3, 80))
+    frame.iloc[::9, 3] = 999  # a failed reaction
+    frame.iloc[:40, 5:] += 3  # markers
+    frame = frame.assign(HGB=rng.normal(14, 1, 80), waist=rng.normal(35, 3, 80))
     assert kinds_of(frame, normalize=["AK1"]).tolist() == ["ct"] * 12 + ["number"] * 2
 
 
@@ -170,3 +172,18 @@ def test_a_strange_name_amid_one_series_must_follow_the_depth(rng):
     frame.insert(90, "ferritin", rng.lognormal(5, 0.7, 300).round())
     frame.insert(120, "novel", frame.iloc[:, :50].sum(axis=1) // 10)
     assert list(frame.columns[kinds_of(frame) != "count"]) == ["ferritin"]
+
+
+def test_counts_are_found_beside_more_measurements_or_much_text(rng):
+    genes = pd.DataFrame(counts(rng, 5, 1)).add_prefix("g")
+    proteins = pd.DataFrame(rng.normal(50, 5, (40, 230))).add_prefix("P")
+    answers = pd.DataFrame(rng.choice(["yes", "no"], (40, 50))).add_prefix("q")
+    for other in (proteins, answers):
+        frame = genes.join(other)
+        assert list(frame.columns[kinds_of(frame) == "count"]) == list(genes)
+
+
+def test_a_few_genes_with_a_reference_show_what_is_no_count(rng):
+    frame = pd.DataFrame(counts(rng, 6, 0.5)[:, :6]).add_prefix("g")
+    kinds = kinds_of(frame.assign(pulse=rng.integers(60, 90, 40)), normalize=["g0"])
+    assert kinds.tolist() == ["count"] * 6 + ["number"]

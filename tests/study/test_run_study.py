@@ -199,3 +199,12 @@ def test_one_column_of_labels_is_one_target(table):
     X = table.filter(regex=r"g\d")
     study = run_study(X, table[["kind"]], n_features_to_select=1, selector=None, **QUICK)
     assert (study.model.task_, study.model.target_names_) == ("classification", ["kind"])
+
+
+@pytest.mark.parametrize(("scoring", "n_folds"), [(None, 1), ("neg_log_loss", 5)])
+def test_a_large_study_runs_only_the_folds_that_its_interval_needs(rng, scoring, n_folds):
+    X = rng.normal(size=(16_000, 2))
+    y = X[:, 0] + rng.normal(size=len(X)) > 0
+    settings = {"selector": "anova", "estimator": "linear", "resamples": 0, "n_jobs": 1}
+    study = run_study(X, y, n_features_to_select=1, scoring=scoring, **settings)
+    assert (study.evaluation["fold"].nunique(), study.model.beats_chance_) == (n_folds, True)

@@ -170,3 +170,10 @@ def test_a_feature_that_orders_three_classes_is_not_called_reversed(rng):
     found = validate(PanelModel(Baseline(1), random_state=0).fit(old, y), new, y, any_scale=True)
     assert (found.shift["effect"] * found.shift["training_effect"]).item() < 0
     assert found.shift["replicates"].item() == "yes"
+
+
+def test_the_notes_state_no_guess_about_the_new_table(rng):
+    (X, y), (new, truth) = patients(100, 0), patients(100, 1)
+    model = PanelModel(Sieve(1), random_state=0).fit(X[["g"]], y)
+    counts = pd.DataFrame(rng.poisson(rng.lognormal(4, 1, 30), (100, 30))).add_prefix("gene")
+    assert not any("counts" in note for note in validate(model, new.join(counts), truth).notes)

@@ -171,7 +171,8 @@ def evaluation_of(
     has_covariates = samples.covariates is not None and samples.target.can_be_learnt()
     if lineup.selectors or lineup.baselines or (has_covariates and COVARIATES not in lineup.frozen):
         folds = folds_for(cv, setup)
-        if lineup.is_thrifty and cv is None and samples.times is None and samples.cohorts is None:
+        are_random = cv is None and samples.times is None and samples.cohorts is None
+        if lineup.is_thrifty and are_random and not scorers:  # whose intervals need every fold
             folds = enough_folds(folds, samples)
         predictions = cross_validate(
             setup, lineup, folds, for_scorers=bool(scorers), n_jobs=n_jobs, verbose=verbose

@@ -143,7 +143,7 @@ class Setup:
             *data.notes,
             f"Left out, since this method takes only numbers: {listed(data.feature_names[text])}."
             * bool(len(text)),
-            *audit.notes,
+            *(audit.notes if learners or frozen is None else []),  # a fitted model guesses nothing
             f"Task: {samples.task}{inferred}.",
             *([] if declared else notes_on_inference(data.y)),
             *_on_samples(samples),

@@ -23,14 +23,14 @@ SEQUENCED = re.compile(
 )
 AFTER_LETTERS = re.compile(r"[\W\d_].*")
 UNNAMED = ("", "x")  # what is left of names that are only positions
-FEWEST_FEATURES, FEWEST_CTS = 10, 3  # fewer are no measure of depth
+FEWEST_FEATURES, FEWEST_IN_DEPTH = 10, 3  # to make an assay; to show a sample's depth
 ENTRIES_PROBED, COLUMNS_PROBED = 2**21, 500
 ENDS, MOST_STRANGERS = 10, 50  # columns; other variables are put before or after an assay's
 MOST_HITS = 2  # of one gene in a usual sample, as mutations or genotypes; any library has more
 MOST_SIGNED = 20
 MANY_ZEROS = 0.25
-CLEAR_EVIDENCE = 4  # a log likelihood ratio
-LOWEST_CT, LOWEST_WHOLE_CT, HIGHEST_CT = 3, 10, 50
+CLEAR_EVIDENCE, CLEAR_MISFIT = 4, 1.5  # a log likelihood ratio; a ratio of deviances
+LOWEST_CT, LOWEST_WHOLE_CT, HIGHEST_CT, FAILED_CT = 3, 10, 50, 999
 HIGHEST_CODE = 10
 
 
@@ -99,10 +99,12 @@ class Assay:
                 & (self.high == 1)
                 & (ones**2 > np.where(self.is_stranger, 1, 10) * len(self.rows))
             )
-            is_fraction = ~self.is_whole & (self.is_whole.mean() > 0.9) & ~self.is_kin
+            is_stray = (self.is_whole.mean() > 0.9) & ~self.is_kin
+            is_fraction = ~self.is_whole & (is_stray | self._fractions_ignore_depth())
             unlike = is_flag | is_fraction | (self.low < 0)
         elif kind == "ct":
-            unlike = (self.is_whole & (self.is_whole.mean() < 0.5)) | (self.high > HIGHEST_CT)
+            is_high = (self.values > HIGHEST_CT) & (self.values != FAILED_CT)
+            unlike = (self.is_whole & (self.is_whole.mean() < 0.5)) | is_high.any(axis=0)
         else:
             least = np.fmin.reduce(np.where(self.values == 0, np.nan, self.values))
             nears_zero = least < np.minimum(self.high / 5, LEAST_DETECTED)
@@ -115,6 +117,14 @@ class Assay:
             why[self._ignores_depth(why == "", kind)] = "it does not follow the samples' depth"
         return why
 
+    def _fractions_ignore_depth(self) -> bool:
+        """Estimated counts follow the depth of the whole ones. Another assay's values do not."""
+        whole, others = (np.flatnonzero(self.is_core & (self.is_whole == each)) for each in (1, 0))
+        if min(len(whole), len(others)) < FEWEST_FEATURES or len(whole) < len(others) / 4:
+            return False
+        some = self.values[:, others[spread(len(others), COLUMNS_PROBED)]]
+        return bool(np.median(_count_misfits(some, self.values[:, whole])) > CLEAR_MISFIT)
+
     def _ignores_depth(self, is_open: HostArray, kind: str) -> HostArray:
         """A column with a strange name, at either end of the table or amid one series, is of the
         kind only if it follows the depth. With one such sign, it is unless it clearly does not.
@@ -122,16 +132,18 @@ class Assay:
         usual, places = np.flatnonzero(~self.is_stranger), np.arange(len(is_open))
         first, last = places < usual[0] + ENDS, places > usual[-1] - ENDS
         core = self.values[:, self.is_core & is_open]
-        tried = (self.is_stranger | first | last) & is_open & ~self.is_kin & (self.high > 0)
-        tried &= ~self.is_sparse
-        if not tried.any() or core.shape[1] < (FEWEST_FEATURES if kind == "count" else FEWEST_CTS):
+        # In a targeted panel, the markers may well make up the seeming depth.
+        by_place = (first | last) & (kind == "count" and core.shape[1] >= FEWEST_FEATURES)
+        tried = (self.is_stranger | by_place) & is_open & ~self.is_kin & ~self.is_sparse
+        tried &= self.high > 0
+        if not tried.any() or core.shape[1] < FEWEST_IN_DEPTH:
             return tried & False
         values = self.values[:, tried]
         ratios = (_count_misfits if kind == "count" else _ct_misfits)(values, core)
         evidence = np.zeros(len(tried))
         evidence[tried] = np.count_nonzero(values > 0, axis=0) / 2 * np.log(ratios)
         is_clear = evidence > CLEAR_EVIDENCE
-        is_clear[tried] &= ratios > 1.5
+        is_clear[tried] &= ratios > CLEAR_MISFIT
         # Whatever lies further out than another variable is a stranger too.
         is_other = is_clear | self.is_stranger | (self.by_name != "")
         outside = (np.cumsum(is_other & last) > 0) | (np.cumsum((is_other & first)[::-1]) > 0)[::-1]

@@ -11,6 +11,7 @@ from featsieve.data.levels import is_category, n_measurements
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import SomeColumns, Table, dense, read
 from featsieve.messages import listed, parameter, quoted
+from featsieve.preprocessing.abundances import NARROW
 from featsieve.preprocessing.assay import Assay
 
 Kinds: TypeAlias = Mapping[Any, str] | Sequence[str] | HostArray | None
@@ -72,7 +73,8 @@ def kinds_and_reasons(
         own = np.flatnonzero((codes == code) & (kinds == ""))
         assay = Assay(SomeColumns(table, own), None if names is None else np.asarray(names)[own])
         with_text = SomeColumns(table, np.flatnonzero((codes == code) & (kinds != "unused")))
-        kind = assay.guessed_kind() if n_measurements(with_text) else "number"
+        is_assay = len(own) > NARROW or n_measurements(with_text)
+        kind = assay.guessed_kind() if is_assay else "number"
         if code in codes[references] and kind != "count":
             kind = assay.kind_beside(dense(read(table, assay.rows, references)))
         found.append((own, assay, kind))
