@@ -10,7 +10,7 @@ from featsieve import PanelModel, Sieve, StabilitySelector, evaluate
 from featsieve.tasks.registry import target_of
 
 DRAWS, DECOY_DRAWS, INTERVAL_DRAWS = 20, 12, 61
-FIRST_SEED = 7000  # no constant of the intervals was chosen on these draws
+FIRST_SEED = 8000  # no constant of the intervals was chosen on these draws
 NEW_ROWS = 2000
 USEFUL = 10
 # The task, the number of rows, and the strength of the markers.

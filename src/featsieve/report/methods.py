@@ -251,10 +251,8 @@ def _intervals(study: "Study") -> str:
     is_share, factor = headline["metric"].startswith(SHARES), f"{sampling.inflation:.2g}"
     if len(study.evaluation.held_out) == 1:
         return text + "."
-    if is_share and factor != (
-        own := f"{sampling.inflation_at(*headline[['score', 'chance']]):.2g}"
-    ):
-        factor = f"{own} for the score and {factor} for differences,"
+    if is_share and sampling.inflation_at(*headline[["low", "chance"]]) < sampling.inflation:
+        factor = f"up to {factor}"
     text += f", with the variance multiplied by {factor} because folds share training samples"
     text += f", or on {folds} where that is wider." if sampling.in_time or not is_share else "."
     if not is_share and sampling.widening > 1:

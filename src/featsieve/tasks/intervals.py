@@ -128,8 +128,9 @@ class Sampling:
         )
 
     def score(self, estimate: Estimate, metric: str, chance: float) -> Score:
-        factor = self.inflation_at(estimate.score, chance) if estimate.is_share else self.inflation
-        low, high = replace(self, inflation=factor)._bounds(estimate)
+        low, high = self._bounds(estimate)
+        if estimate.is_share and estimate.learnt:  # by the lower end, since a score may be lucky
+            low, high = replace(self, inflation=self.inflation_at(low, chance))._bounds(estimate)
         if metric == "r2" and len(estimate.without_subject):
             low = _allowing_for_extremes(low, estimate.score, self.tested.unseen_variation())
             high = min(high, 1)
