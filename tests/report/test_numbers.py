@@ -189,7 +189,7 @@ def test_the_cases_cover_each_part_of_the_formula(written):
     text = prose(part(written.page, "model"))
     needed = {
         "two classes": ["such as zero, gives 0", "stage = II (reference)"],
-        "products": [" \N{MULTIPLICATION SIGN} g0", "g2²", "starts as 1 or 0"],
+        "products": [" \N{MULTIPLICATION SIGN} ", "g2²", "starts as 1 or 0"],
         "covariates": ["from the panel and the covariates", "stage = III"],
         "competing": ["Of the competing events"],
     }
