@@ -54,6 +54,7 @@ def scores(found: Predictions, scorers: dict[str, Any], *, own_too: bool) -> dic
 def _by(scorer: Any, found: Predictions) -> Scored:
     """A scorer of the user's own may read more than predictions, so it gets the predictor."""
     is_share = isinstance(scorer, str) and scorer.startswith((*SHARES, "average_precision"))
+    X: Any
     if isinstance(scorer, str) or found.model is None or found.inputs is None:
         found = _with_cases_as_1(found)
         predictor, X = found.replay(), found.fold.test[:, None]

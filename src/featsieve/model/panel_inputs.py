@@ -99,7 +99,7 @@ class PanelInputs(TransformerMixin, BaseEstimator):
     def are_blank(self, values: HostArray) -> HostArray:
         """Return which rows of `panel_values` have nothing to be predicted from."""
         is_usual = self._expected is not None and self._expected.had_empty_rows
-        return np.isnan(values).all(axis=1) & (not is_usual)
+        return np.asarray(np.isnan(values).all(axis=1) & (not is_usual))
 
     def predictor_inputs(self, table: Table, names: HostArray | None, samples: Samples) -> Table:
         """Return all that `predictor_` takes for these samples, without checking their values."""
