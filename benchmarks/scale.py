@@ -16,7 +16,7 @@ from sklearn.feature_selection import f_classif
 
 from benchmarks.common import markdown
 from benchmarks.measuring import in_fresh_process, machine, peak_gigabytes, timed
-from featsieve import Sieve, read_dataset
+from featsieve import Sieve, read_dataset, run_study
 
 GENES, DENSITY, CLASSES, MARKERS, PANEL = 20_000, 0.05, 30, 3, 100
 BLOCK = 2000
@@ -94,6 +94,17 @@ def atlas_in_memory(n_rows: int, file: Path | None) -> Measured:
     return measured
 
 
+def atlas_study(n_rows: int) -> Measured:
+    """In one process, so that its peak memory is the whole study's."""
+    X, y, markers = atlas(n_rows)
+    settings = {"n_features_to_select": PANEL, "task": "classification", "n_jobs": 1}
+    study, seconds = timed(lambda: run_study(X, y, **settings))
+    found = f"{np.isin(markers, study.model.panel_).any(axis=1).sum()} of {len(markers)}"
+    return Measured(
+        X.shape, (X.data.nbytes + X.indices.nbytes) / 1e9, seconds, peak_gigabytes(), found
+    )
+
+
 def atlas_on_disk(file: Path) -> Measured:
     data = read_dataset(file, target="kind", on_disk=True)
     return fit(data.X, data.y, np.load(file.with_suffix(".npy")), file.stat().st_size / 1e9)
@@ -136,7 +147,9 @@ def main() -> None:
         with TemporaryDirectory() as folder:
             file = Path(folder) / "atlas.h5ad"
             in_memory = in_fresh_process(atlas_in_memory, n_rows, file)
-            rows.append(in_memory.row("Atlas, CSR", "scanpy", scanpy_seconds(options.scanpy, file)))
+            peer = "scanpy", scanpy_seconds(options.scanpy, file)
+            rows.append(in_memory.row("Atlas, CSR", *peer))
+            rows.append(in_fresh_process(atlas_study, n_rows).row("Atlas, a whole study", *peer))
             rows.append(in_fresh_process(atlas_on_disk, file).row("Atlas, .h5ad on disk"))
     for n_rows in options.in_memory_only:
         rows.append(in_fresh_process(atlas_in_memory, n_rows, None).row("Atlas, CSR"))
