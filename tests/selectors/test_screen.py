@@ -221,3 +221,10 @@ def test_rare_mutations_do_not_take_on_the_curve_of_a_covariate(rng):
     y = age**2 + 0.5 * X[:, 0] + rng.normal(size=1200)
     sieve = fitted(1, X, y, covariates=age[:, None])
     assert (sieve.search_, sieve.terms_, sieve.panel().tolist()) == ("linear", (), [0])
+
+
+@pytest.mark.parametrize("task", ["regression", "unsupervised"])
+def test_the_clipped_tails_of_many_exactly_linear_rows_are_no_finding(rng, task):
+    X = rng.normal(size=(9000, 20))
+    sieve = fitted(2, X, X[:, :12].sum(axis=1) if task == "regression" else None, task=task)
+    assert (sieve.terms_, sieve.notes_) == ((), ())

@@ -37,6 +37,8 @@ class Screen:
 
     @classmethod
     def of(cls, problem: Problem, rng: np.random.Generator) -> Self:
+        if not problem.target.supervised:  # its stand-ins are sums of the columns themselves
+            return cls()
         design = problem.design
         budget = Budget.of(design, problem.n_outputs)
         weights = problem.weights * stratified_sample(problem.target.strata(), budget.rows, rng)

@@ -43,7 +43,6 @@ class _Accepted(NamedTuple):
     z: float
     output: int
     is_sure: bool
-    matters: bool
 
 
 class StepwiseModel:
@@ -108,7 +107,7 @@ class StepwiseModel:
         return [
             Term(tuple(_columns(product)), self._shape(product, each.output), each.z)
             for product, each in sorted(self.accepted.items(), key=lambda item: -item[1].z)
-            if each.is_sure and each.matters and not _is_linear(product)
+            if each.is_sure and not _is_linear(product)
         ]
 
     def _is_full(self, *, linear: bool) -> bool:
@@ -204,12 +203,12 @@ class StepwiseModel:
         links = self.residuals @ (new / root)
         scores = abs(links) / [self._error(each, new / root) for each in self.residuals]
         z, best = float(scores.max()), scores.argmax()
-        if z < least:
-            return 0
         is_large = links[best] ** 2 > LEAST_SHARE * self.variances[best]
-        matters = is_large or not set(_columns(product)) <= set(self.sure_columns())
-        is_sure = z > self._threshold(product, SURE)
-        self.accepted[product] = _Accepted(z, self.outputs[best], is_sure, matters)
+        if z < least or not (is_large or set(_columns(product)) - set(self.sure_columns())):
+            return 0
+        looks = 1 + sum(each.is_sure and not _is_linear(p) for p, each in self.accepted.items())
+        is_sure = z > self._threshold(product, SURE / looks)  # each finding gives a new residual
+        self.accepted[product] = _Accepted(z, self.outputs[best], is_sure)
         self.inputs |= inputs
         self.basis = basis
         self.residuals = self._unexplained(self.residuals)
