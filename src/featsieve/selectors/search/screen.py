@@ -50,7 +50,8 @@ class Screen:
         labels, sources = problem.groups.of_input[pool], problem.sources[design.columns[pool]]
         found = [term for term in model.terms() if (sources[[*term.columns]] != COVARIATE).any()]
         notes = _untested(budget.paired * model.has_tested_pairs, design.width)
-        if not found:
+        # Among several outputs, a lone rising curve is usually a linear effect that was left out.
+        if all(term.shape == "curved" and problem.n_outputs > 1 for term in found):
             return cls(notes=notes)
         ranked, sure, hidden = (
             [label for label in pd.unique(labels[columns]).tolist() if label != FIXED]
