@@ -3,15 +3,18 @@
 import numpy as np
 import pandas as pd
 import pytest
+from lightgbm import LGBMRegressor
 from planted import genes, planted, xor
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, logit
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.linear_model import Ridge as ReferenceRidge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 
 from featsieve import Baseline, PanelModel, Sieve, load, save
@@ -178,6 +181,62 @@ def test_an_estimator_gets_the_raw_columns_if_it_takes_them(rng):
     for refuses_them in (ReferenceRidge(), make_pipeline(ReferenceRidge())):
         model = PanelModel(selector, refuses_them).fit(X, risk)
         assert "standardised" in model.predictor_.description
+
+
+def test_an_estimator_that_refuses_a_name_gets_the_values_alone(rng):
+    X = pd.DataFrame(rng.normal(size=(200, 2)), columns=["HLA-A*02:01", "age [years]"])
+    model = PanelModel(Sieve(2), LGBMRegressor(n_estimators=30, n_jobs=1, verbose=-1))
+    assert model.fit(X, X.sum(axis=1)).score(X, X.sum(axis=1)) > 0.8
+
+
+def picking(numbers, category):
+    columns = ("passthrough", numbers), (OneHotEncoder(handle_unknown="ignore"), [category])
+    return make_pipeline(make_column_transformer(*columns), ReferenceRidge())
+
+
+@pytest.mark.parametrize("pipeline", [picking([1], 0), picking(["g1"], "site")])
+def test_a_pipeline_that_picks_its_columns_never_gets_others_in_their_place(rng, pipeline):
+    X, risk = mixed_table(rng, 200)
+    with pytest.raises(ValueError, match="contains NaN"):
+        PanelModel(Sieve(2, include=["site", "g1"]), pipeline).fit(X[["site", "g1", "g0"]], risk)
+
+
+def test_a_pipeline_that_names_a_column_which_folds_drop_is_told_to_include_it(rng):
+    X = genes(rng.normal(size=(100, 30))).assign(site=rng.choice(list("ab"), 100))
+    y = 2 * (X["site"] == "a") + rng.normal(size=100)
+    chosen = Sieve(6, random_state=0).fit(X, y).get_feature_names_out().tolist()
+    pipeline = picking([name for name in chosen if name != "site"], "site")
+    with pytest.warns(UserWarning, match="include.* must hold any columns"):
+        PanelModel(Sieve(6, random_state=0), pipeline).fit(X, y)
+    model = PanelModel(Sieve(6, include=chosen), pipeline, random_state=0).fit(X, y)
+    assert len(model.predictor_.held_out) == 5
+
+
+@pytest.mark.filterwarnings("ignore:This model did not beat chance")
+@pytest.mark.parametrize("shape", ["ovr", "ovo"])
+def test_the_probabilities_of_an_svc_do_not_depend_on_the_other_rows(rng, shape):
+    X, y = rng.normal(size=(2200, 3)), rng.integers(4, size=200)
+    X[:200, 0] += y / 2
+    model = PanelModel(Sieve(3), SVC(decision_function_shape=shape), check_scale=False)
+    together = model.fit(X[:200], y).predict_proba(X)
+    np.testing.assert_allclose(model.predict_proba(X[:2]), together[:2])
+    assert len(np.unique(together[:, 0])) == len(X)
+
+
+def test_a_sensitivity_is_that_of_the_weighted_samples():
+    (X, y), (X_new, y_new) = cohort(0, 1000, n_columns=4), cohort(1, 4000, n_columns=4)
+    weights, new_weights = (np.where(each.sum(axis=1) < 3, 8, 1) for each in (X, X_new))
+    model = PanelModel(Sieve(4), sensitivity=0.8, random_state=0).fit(X, y, sample_weight=weights)
+    found = np.average(model.predict(X_new) == "case", weights=new_weights * (y_new == "case"))
+    assert found == pytest.approx(0.8, abs=0.05)
+
+
+def test_an_estimator_of_one_kind_of_event_is_refused_for_competing_ones(rng):
+    X, y = lifetimes(rng, 100)
+    y[::3, 1] = 2
+    estimator = pytest.importorskip("sksurv.linear_model").CoxPHSurvivalAnalysis()
+    with pytest.raises(ValueError, match="knows one kind of event"):
+        PanelModel(Sieve(2, task="survival"), estimator, event=1).fit(X, y)
 
 
 def test_a_pipeline_that_never_saw_a_missing_value_takes_one_as_typical(rng):

@@ -48,7 +48,12 @@ class Decision:
                 raise ValueError(f"{parameter(name)} is a share between 0 and 1, such as 0.9.")
         return classes
 
-    def apply(self, predictor: PanelPredictor, held_out: tuple[HostArray, Target] | None) -> None:
+    def apply(
+        self,
+        predictor: PanelPredictor,
+        held_out: tuple[HostArray, Target] | None,
+        weights: HostArray | None = None,
+    ) -> None:
         """`held_out` is the predictor's out-of-fold outputs, and the target of their rows."""
         if (decoder := predictor.decoder.as_classes()) is None:
             return
@@ -66,9 +71,16 @@ class Decision:
             raise ValueError("There are too few samples to set a threshold on held-out ones.")
         chances = classes.decode(held_out[0] + shift)[:, classes.positive()]
         cases = classes.codes == classes.positive()
-        values = chances[cases if self.sensitivity else ~cases]
+        rows = cases if self.sensitivity else ~cases
+        weights = np.ones(len(rows)) if weights is None else weights
         share = 1 - self.sensitivity if self.sensitivity else self.specificity or 0
-        # By this method, that share of new samples is expected to fall below.
-        threshold = np.quantile(values, share, method="weibull").clip(1e-9, 1 - 1e-9)
+        threshold = np.clip(_quantile(chances[rows], weights[rows], share), 1e-9, 1 - 1e-9)
         predictor.decoder = decoder.at_threshold(float(threshold))
         predictor.__dict__.pop("estimator_decides", None)
+
+
+def _quantile(values: HostArray, weights: HostArray, share: float) -> float:
+    """Below which that share of new samples is expected: Weibull's, if the weights are equal."""
+    order, usual = np.argsort(values), weights @ weights / weights.sum()
+    places = np.cumsum(weights[order]) + (usual - weights[order]) / 2
+    return float(np.interp(share, places / (weights.sum() + usual), values[order]))

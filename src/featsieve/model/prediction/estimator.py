@@ -7,6 +7,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
@@ -14,13 +16,12 @@ from featsieve.data.levels import Levels, decoded, is_category, levels_of, recod
 from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Table, dense, is_sparse, read
+from featsieve.model.panel_inputs import MOST_DENSE
 from featsieve.preprocessing.standardiser import Standardiser
 from featsieve.selectors.fitting import fit_copy
-from featsieve.tasks.class_scores import class_scores
 from featsieve.tasks.survival import Survival
 from featsieve.tasks.target import Target
 
-MOST_DENSE = 1000  # columns
 DOUBT = 0.005  # added to probabilities, since a forest's can be 0
 OUTPUT_GRID = np.sinh(np.linspace(-12, 12, 4001))
 
@@ -43,6 +44,7 @@ class UserEstimator:
     ) -> Self:
         samples, target = replace(samples, covariates=None), samples.target.of_rows(np.arange(0))
         stays_sparse = is_sparse(table) and table.shape[1] > MOST_DENSE
+        estimator = _scoring_each_class(estimator)
         model = cls(estimator, None, stays_sparse, levels_of(table), names, target)
 
         def fitted(model: Self) -> Self:
@@ -54,11 +56,16 @@ class UserEstimator:
                 else model
             )
 
-        if _prepares_its_inputs(estimator):
-            with suppress(TypeError, ValueError):  # it may still refuse categories
-                medians = np.nan if stays_sparse else np.median(dense(read(table)), axis=0)
-                return fitted(replace(model, medians=np.where(is_category(table), np.nan, medians)))
-        return fitted(replace(model, scaler=Standardiser().fit(table)))
+        if not _prepares_its_inputs(estimator):
+            return fitted(replace(model, scaler=Standardiser().fit(table)))
+        medians = np.nan if stays_sparse else np.median(dense(read(table)), axis=0)
+        try:
+            return fitted(replace(model, medians=np.where(is_category(table), np.nan, medians)))
+        except Exception:  # each library has its own for categories or names that it refuses
+            if not _picks_columns(estimator):  # indicators would move them
+                with suppress(Exception):
+                    return fitted(replace(model, scaler=Standardiser().fit(table)))
+            raise
 
     def given(self, table: Table) -> Any:
         """The table in the form that the estimator learnt from, however it is stored."""
@@ -84,15 +91,14 @@ class UserEstimator:
 
     def _uncalibrated(self, X: Any) -> HostArray:
         target, estimator = self.target, self.estimator
-        has_probabilities = hasattr(estimator, "predict_proba")
         if (classes := target.as_classes()) is not None:
-            scores = estimator.predict_proba(X) if has_probabilities else class_scores(estimator, X)
-            scores = np.log(scores + DOUBT) if has_probabilities else scores / 2
+            scores = _class_scores(estimator, X)
             # A class that the training rows lacked is the least likely.
             logits = np.repeat(scores.min(axis=1, keepdims=True) - 1, len(classes.labels), axis=1)
             logits[:, classes.codes_of(estimator.classes_)] = scores
             return logits - logits.mean(axis=1, keepdims=True)
         if target.has_probabilities:
+            has_probabilities = hasattr(estimator, "predict_proba")
             chances = (
                 target.predictions_of(estimator, X) if has_probabilities else estimator.predict(X)
             )
@@ -106,6 +112,26 @@ def _prepares_its_inputs(estimator: Any) -> bool:
         return True
     inner = getattr(estimator, "estimator", None)
     return hasattr(inner, "fit") and _prepares_its_inputs(inner)
+
+
+def _picks_columns(estimator: Any) -> bool:
+    return any(isinstance(part, ColumnTransformer) for part in estimator.get_params().values())
+
+
+def _scoring_each_class(estimator: Any) -> Any:
+    """An SVC may be set to score pairs of classes instead, which changes none of its calls."""
+    names = [name for name in estimator.get_params() if name.endswith("decision_function_shape")]
+    return clone(estimator).set_params(**dict.fromkeys(names, "ovr"))
+
+
+def _class_scores(estimator: Any, X: Any) -> HostArray:
+    """A column for each of the estimator's classes, on about the scale of logits."""
+    if hasattr(estimator, "predict_proba"):
+        return np.log(estimator.predict_proba(X) + DOUBT)
+    if not hasattr(estimator, "decision_function"):
+        return (estimator.predict(X)[:, None] == estimator.classes_) / 2
+    margins = estimator.decision_function(X) / 2
+    return np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
 
 
 def _encoded(predictions: HostArray, target: Target) -> HostArray:

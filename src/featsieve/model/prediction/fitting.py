@@ -10,6 +10,7 @@ import numpy as np
 from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Table, rows_of
+from featsieve.messages import parameter
 from featsieve.model.prediction.decision import Decision
 from featsieve.model.prediction.predictor import PanelPredictor
 from featsieve.model.prediction.settings import KINDS, Kind, Settings
@@ -24,6 +25,7 @@ from featsieve.model.prediction.tuning import Trial, challenged, tune
 from featsieve.selectors.arguments import check_choice
 from featsieve.selectors.fitting import reselect
 from featsieve.selectors.selector import FoldRanking, RankingSelector
+from featsieve.tasks.survival import Survival
 from featsieve.tasks.target import Target
 
 ROWS_A_COLUMN = 10  # in a tall table
@@ -34,10 +36,16 @@ def is_default(estimator: Any) -> bool:
 
 
 def check_estimator(estimator: Any, target: Target) -> None:
-    if isinstance(estimator, str):
-        check_choice("estimator", estimator, KINDS)
-    elif estimator is not None and not target.accepts(estimator):
+    if is_default(estimator):
+        if estimator is not None:
+            check_choice("estimator", estimator, KINDS)
+    elif not target.accepts(estimator):
         raise ValueError(f"A {type(estimator).__name__} cannot predict for {target.task}.")
+    elif isinstance(target, Survival) and target.competing is not None:
+        raise ValueError(
+            f"A {type(estimator).__name__} knows one kind of event, and these compete. "
+            f"Leave {parameter('estimator')} out, or give {parameter('estimator', 'trees')}."
+        )
 
 
 def fold_rankings(

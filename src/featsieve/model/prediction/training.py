@@ -1,5 +1,6 @@
 """Fitting and calibrating a predictor of any kind, on any panel of one table."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -15,6 +16,7 @@ from featsieve.engine.predictor import Predictor
 from featsieve.engine.ridge import SummedLoss
 from featsieve.engine.scaling import LIMIT
 from featsieve.engine.tables import Table, read
+from featsieve.messages import parameter
 from featsieve.model.prediction.calibration import best_offsets, calibration, cannot_overfit
 from featsieve.model.prediction.decision import Decision
 from featsieve.model.prediction.estimator import UserEstimator
@@ -117,6 +119,14 @@ class Training:
         model, rows = self._model(selection, settings, every_row), self._sampled(every_row)
         weights, outputs = self.sampled_weights[rows], self._outputs(model, rows, panel)
         mean, loss = np.average(outputs, axis=0, weights=weights), self._loss(rows)
+        n_failed = len(selection.folds) - (0 if held_out is None else len(held_out.folds))
+        if settings.kind == "estimator" and n_failed:
+            warnings.warn(
+                f"The estimator failed in {n_failed} of the {len(selection.folds)} inner folds "
+                f"that calibrate it. Each chooses its own panel, so {parameter('include')} must "
+                "hold any columns that it names.",
+                stacklevel=2,
+            )
         factors, offsets = np.ones(len(mean)), mean
         if held_out is not None:
             evidence = held_out.outputs, self._loss(held_out.rows)
@@ -137,13 +147,14 @@ class Training:
         predictor.calibration_factor = float(factors[0])
         if isinstance(model, Predictor):
             predictor.indicators = self.inputs.indicators_of(panel)
-        unseen = None
+        unseen, unseen_weights = None, None
         if held_out is not None:
             unseen = factors * held_out.outputs + offsets, self.target.of_rows(held_out.rows)
+            unseen_weights = self.sampled_weights[held_out.rows]
             tests = [fold.test for fold in held_out.folds]
             by_fold = np.split(decoder.decode(unseen[0]), np.cumsum([*map(len, tests)])[:-1])
             predictor.held_out = list(zip(tests, by_fold, strict=True))
-        decision.apply(predictor, unseen)
+        decision.apply(predictor, unseen, unseen_weights)
         return predictor
 
     def held_out(self, selection: Selection, settings: Settings) -> HeldOut | None:
