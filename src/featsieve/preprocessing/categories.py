@@ -15,8 +15,8 @@ from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Lazy, Piece, SomeRows, Table, columns_of, dense, pieces, read
 from featsieve.tasks.target import Target, unit_columns
 
-GAP, AMOUNT = -2, -3  # beside the codes of levels
-POOLED = {OTHER: "(other)", GAP: MISSING}
+MISSING_CODE, NUMBER = -2, -3  # beside the codes of levels
+POOLED = {OTHER: "(other)", MISSING_CODE: MISSING}
 FEWEST_SUBJECTS = 3  # with a level, so that an id never has one
 MOST_LEVELS = 100
 FALSE_ALARM = 0.02  # the chance that any column of random levels keeps them
@@ -25,14 +25,14 @@ MOST_ROWS = 20_000
 
 @dataclass(frozen=True)
 class Indicators:
-    """The inputs that a table's columns give: an amount itself, and a category's indicators.
+    """The inputs that a table's columns give: a number itself, and a category's indicators.
 
-    Rare and unseen levels share one indicator, and gaps have one, if they were common in training.
-    If not, such a row is a gap in all the column's indicators.
+    Rare and unseen levels share one indicator, and missing values have one, if they were common
+    in training. If not, such a row is missing in all the column's indicators.
     """
 
     sources: HostArray  # the column of each input, in order
-    codes: HostArray  # the level that it indicates, or AMOUNT
+    codes: HostArray  # the level that it indicates, or NUMBER
     labels: HostArray
 
     @classmethod
@@ -48,7 +48,7 @@ class Indicators:
         counts = np.ones(table.shape[1], dtype=int)
         counts[list(common)] = [len(codes) for codes in common.values()]
         sources = np.repeat(np.arange(table.shape[1]), counts)
-        codes, labels = np.full(len(sources), AMOUNT), np.full(len(sources), "", dtype=object)
+        codes, labels = np.full(len(sources), NUMBER), np.full(len(sources), "", dtype=object)
         for j, own in common.items():
             inputs = np.searchsorted(sources, j) + np.arange(len(own))
             codes[inputs] = own
@@ -57,7 +57,7 @@ class Indicators:
 
     @cached_property
     def has_categories(self) -> bool:
-        return bool((self.codes != AMOUNT).any())
+        return bool((self.codes != NUMBER).any())
 
     def apply(self, table: Table) -> Table:
         return _Expanded(table, self) if self.has_categories else table
@@ -65,7 +65,7 @@ class Indicators:
     def levels(self) -> Levels:
         """Each category's levels by their codes, with "" for those that have no indicator."""
         levels = {}
-        for j in np.unique(self.sources[self.codes != AMOUNT]).tolist():
+        for j in np.unique(self.sources[self.codes != NUMBER]).tolist():
             own = self.sources == j
             labels = dict(zip(self.codes[own].tolist(), self.labels[own], strict=True))
             levels[j] = [labels.get(code, "") for code in range(max(labels) + 1)]
@@ -86,7 +86,7 @@ class Indicators:
 
     def most_telling(self, table: Table, numbers: HostArray) -> HostArray:
         """For each column, the input most correlated with one of the target's numbers."""
-        levels, links = np.flatnonzero(self.codes != AMOUNT), np.zeros(len(self.codes))
+        levels, links = np.flatnonzero(self.codes != NUMBER), np.zeros(len(self.codes))
         if len(levels) and numbers.size:
             rows = spread(len(numbers), MOST_ROWS)
             values = unit_columns(np.nan_to_num(read(self.apply(table), rows, levels)))
@@ -139,12 +139,12 @@ def _common_codes(table: Table, subjects: HostArray | None) -> dict[int, HostArr
         return {}
     subjects = np.arange(table.shape[0]) if subjects is None else subjects
     least = max(FEWEST_SUBJECTS, np.sqrt(len(np.unique(subjects))) / 4)
-    cells = _with_gap_code(dense(columns_of(table, np.array(columns))))
+    cells = _with_missing_code(dense(columns_of(table, np.array(columns))))
     return {j: _common(codes, subjects, least) for j, codes in zip(columns, cells.T, strict=True)}
 
 
 def _common(codes: HostArray, subjects: HostArray, least: float) -> HostArray:
-    """The codes that enough subjects have, then OTHER and GAP if they do. At least one."""
+    """The codes that enough subjects have, then OTHER and MISSING_CODE if they do. At least one."""
     width = subjects.max() + 1
     found, counts = np.unique(np.unique(codes * width + subjects) // width, return_counts=True)
     frequent = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
@@ -152,7 +152,7 @@ def _common(codes: HostArray, subjects: HostArray, least: float) -> HostArray:
     levels = np.sort(kept[kept >= 0])
     if not len(levels):  # an id, or free text
         return np.array([OTHER])
-    pooled = {OTHER: ~np.isin(codes, [*levels, GAP]), GAP: codes == GAP}
+    pooled = {OTHER: ~np.isin(codes, [*levels, MISSING_CODE]), MISSING_CODE: codes == MISSING_CODE}
     common = [code for code, rows in pooled.items() if len(np.unique(subjects[rows])) >= least]
     return np.array([*levels, *common])
 
@@ -168,7 +168,7 @@ def _without_noise(
     many = [j for j, codes in common.items() if len(codes) > 2]
     fewer = {j: codes[:1] for j, codes in common.items() if len(codes) == 2}
     for j in many:
-        cells = _with_gap_code(dense(columns_of(table, np.array([j])))[:, 0])
+        cells = _with_missing_code(dense(columns_of(table, np.array([j])))[:, 0])
         kinds = np.nan_to_num(_pooled(cells, common[j]), nan=OTHER)
         if numbers is None or _chance_of_differences(kinds, numbers) > FALSE_ALARM / len(many):
             counts = [np.count_nonzero(cells == code) for code in common[j][common[j] >= 0]]
@@ -184,8 +184,8 @@ def _chance_of_differences(kinds: HostArray, numbers: HostArray) -> float:
     return float(betaincc(between / 2, within / 2, min(explained, 1)) * numbers.shape[1])
 
 
-def _with_gap_code(cells: HostArray) -> HostArray:
-    return np.nan_to_num(cells, nan=GAP).astype(int)
+def _with_missing_code(cells: HostArray) -> HostArray:
+    return np.nan_to_num(cells, nan=MISSING_CODE).astype(int)
 
 
 @dataclass(frozen=True)
@@ -200,12 +200,12 @@ class _Expanded(Lazy):
     def pieces(self, batches: Sequence[HostArray], columns: HostArray) -> Iterator[Piece]:
         sources, codes = self.indicators.sources, self.indicators.codes
         needed, places = np.unique(sources[columns], return_inverse=True)
-        is_level = codes[columns] != AMOUNT
+        is_level = codes[columns] != NUMBER
         known = {p: codes[sources == needed[p]] for p in np.unique(places[is_level]).tolist()}
         for piece in pieces(self.table, batches, needed):
             values = dense(piece).astype(float)
             for place, own in known.items():
-                values[:, place] = _pooled(_with_gap_code(values[:, place]), own)
+                values[:, place] = _pooled(_with_missing_code(values[:, place]), own)
             values = values[:, places]
             found = values[:, is_level]
             values[:, is_level] = np.where(
@@ -218,5 +218,5 @@ def _pooled(codes: HostArray, known: HostArray) -> HostArray:
     """The code of each cell's indicator, or NaN if it has none."""
     if len(known) == 1 and known[0] != OTHER:  # one level against all the rest
         return codes
-    codes = np.where(np.isin(codes, known) | (codes == GAP), codes, OTHER)
+    codes = np.where(np.isin(codes, known) | (codes == MISSING_CODE), codes, OTHER)
     return np.where(np.isin(codes, known), codes, np.nan)

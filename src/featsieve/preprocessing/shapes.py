@@ -11,7 +11,7 @@ from scipy import sparse
 from featsieve.engine.arrays import HostArray, slices
 from featsieve.engine.scaling import LIMIT, SAMPLE_ROWS, Scaling, sample_rows
 from featsieve.engine.tables import Piece, SomeRows, Table, dense, read
-from featsieve.preprocessing.gaps import with_gap_fills
+from featsieve.preprocessing.missing_values import with_fill_values
 from featsieve.tasks.target import Target
 
 LEAST_SKEW = -0.7  # of the logs; uniform and exponential values, which need no log, are below -1
@@ -41,7 +41,7 @@ def fit_shapes(
     rng: np.random.Generator,
     names: Iterable[str],
 ) -> dict[str, Scaling]:
-    """Each shape's logs, clipping and values for gaps, unless it repeats an earlier one."""
+    """Each shape's logs, clipping and fill values, unless it repeats an earlier one."""
     if len(target) <= SAMPLE_ROWS:  # every step below would read or compute it all again
         table = read(table)
     rows = _even_rows(target, subjects)
@@ -58,7 +58,7 @@ def fit_shapes(
         if len(logged) not in measured:
             measured[len(logged)] = Scaling.measure(typical, rng, _floors(sample, logged))
         scaling = replace(measured[len(logged)], limit=limit)
-        scalings[name] = with_gap_fills(scaling, table, target, subjects, rng)
+        scalings[name] = with_fill_values(scaling, table, target, subjects, rng)
     return scalings
 
 

@@ -13,7 +13,7 @@ from featsieve.preprocessing.categories import Indicators, inputs_for
 
 
 class Standardiser(TransformerMixin, BaseEstimator):
-    """The engine's scaling, gap filling and indicators, in front of an estimator that has none."""
+    """The engine's scaling, imputation and indicators, in front of an estimator that has none."""
 
     def fit(self, X: Matrix, y: Any = None) -> Self:
         table = as_table(X)

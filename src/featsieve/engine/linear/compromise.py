@@ -7,12 +7,12 @@ import numpy as np
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.groups import Groups
 from featsieve.engine.linear.forward import ForwardSelection
-from featsieve.engine.linear.moments import AmountMoments, Moments, Regularisation
+from featsieve.engine.linear.moments import Moments, NumberMoments, Regularisation
 from featsieve.engine.tables import Rows
 
 # The components are sums of the columns themselves, so there is little chance to distrust.
 FOR_STRUCTURE = Regularisation(shrinkage=0, ridge=0.01, threshold=0)
-LEAST_UNEXPLAINED = 0.02  # of the amounts' variance, which shrunken correlations can overshoot
+LEAST_UNEXPLAINED = 0.02  # of the numbers' variance, which shrunken correlations can overshoot
 
 
 class Compromise(ForwardSelection):
@@ -64,9 +64,9 @@ class Compromise(ForwardSelection):
 
 def _left(selection: ForwardSelection) -> float:
     """What further columns could still gain."""
-    if not isinstance(selection.moments, AmountMoments):
+    if not isinstance(selection.moments, NumberMoments):
         return float(np.sum(selection.weights / selection.one_plus_distances))
-    errors = selection.moments.errors  # in proportion to the amounts' spreads
+    errors = selection.moments.errors  # in proportion to the numbers' spreads
     variance = np.square(errors / (errors.max() or 1)).sum()
     explained = np.sum(selection.one_plus_distances - 1)
     return float(max(variance - explained, LEAST_UNEXPLAINED * variance, 1e-12))

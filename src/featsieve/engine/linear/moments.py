@@ -10,7 +10,7 @@ from featsieve.engine.arrays import Array, Backend, HostArray, download, take
 
 PRIOR_ROWS = 10  # with which a class's variance is drawn towards the pooled one
 MOST_PAIRS = 2500  # of classes; beyond that, each class is told from its nearest only
-LEAST_UNEXPLAINED = 0.05  # of an amount's variance; a panel can fit few rows perfectly
+LEAST_UNEXPLAINED = 0.05  # of a number's variance; a panel can fit few rows perfectly
 
 
 class Regularisation(NamedTuple):
@@ -24,7 +24,7 @@ class Regularisation(NamedTuple):
 
 
 class Effects(NamedTuple):
-    """How each column moves with each contrast: a pair of classes, or an amount."""
+    """How each column moves with each contrast: a pair of classes, or a number."""
 
     sizes: HostArray  # (columns, contrasts)
     errors: HostArray  # (contrasts,)
@@ -126,7 +126,7 @@ class ClassMoments(Moments):
 
 
 @dataclass(frozen=True)
-class AmountMoments(Moments):
+class NumberMoments(Moments):
     """The covariance is the total one, which makes the search forward ridge regression."""
 
     links: HostArray  # (columns, outputs): covariances, with the widest output as the unit
@@ -137,17 +137,17 @@ class AmountMoments(Moments):
     def of(
         cls,
         values: Array,
-        amounts: HostArray,
+        numbers: HostArray,
         weights: HostArray,
         subjects: HostArray,
         backend: Backend,
     ) -> Self:
         shares = weights / weights.sum()
         centre = backend.upload(shares) @ values
-        centred, amounts = values - centre, amounts - shares @ amounts
-        spreads = np.sqrt(shares @ amounts**2)
+        centred, numbers = values - centre, numbers - shares @ numbers
+        spreads = np.sqrt(shares @ numbers**2)
         unit = spreads.max() or 1
-        links = download(centred.T @ backend.upload(amounts * shares[:, None] / unit))
+        links = download(centred.T @ backend.upload(numbers * shares[:, None] / unit))
         errors = spreads / unit / np.sqrt(independent_samples(weights, subjects))
         covariance = _mean_products(centred, weights, backend)
         return cls(download(centre), covariance, links, errors, unit)

@@ -11,6 +11,7 @@ from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Table, rows_of
 from featsieve.messages import parameter
+from featsieve.model.prediction.contest import Contender, challenged, tune
 from featsieve.model.prediction.decision import Decision
 from featsieve.model.prediction.predictor import PanelPredictor
 from featsieve.model.prediction.settings import KINDS, Kind, Settings
@@ -19,16 +20,15 @@ from featsieve.model.prediction.training import (
     MOST_CELLS,
     FoldPanel,
     Selection,
-    Training,
+    Trainer,
 )
-from featsieve.model.prediction.tuning import Trial, challenged, tune
 from featsieve.selectors.arguments import check_choice
 from featsieve.selectors.fitting import reselect
 from featsieve.selectors.selector import FoldRanking, RankingSelector
 from featsieve.tasks.survival import Survival
 from featsieve.tasks.target import Target
 
-ROWS_A_COLUMN = 10  # in a tall table
+TALL = 10  # rows a column
 
 
 def is_default(estimator: Any) -> bool:
@@ -88,38 +88,38 @@ def fit_predictors(
     A user's estimator finds the `names` of the table's columns on those that it gets.
     """
     narrow = [each for each in selections if len(each.columns) <= MOST_AXES]
-    shared = Training(table, samples, narrow, estimator, names, seed)
+    shared = Trainer(table, samples, narrow, estimator, names, seed)
     asked: Kind | None = estimator if is_default(estimator) else "estimator"
     clipped = not np.array_equal(shared.target.plain(), samples.target.plain())
     predictors = []
     for selection in selections:
         is_narrow = len(selection.columns) <= MOST_AXES
-        training = (
-            shared if is_narrow else Training(table, samples, [selection], estimator, names, seed)
+        trainer = (
+            shared if is_narrow else Trainer(table, samples, [selection], estimator, names, seed)
         )
         kind = asked or _kind_for_vast(selection, samples)
         if settings is None:
-            found = tune(training, selection, kind)
+            found = tune(trainer, selection, kind)
             settings = found.settings
         else:
-            found = _refitted(training, selection, settings, kind)
+            found = _refitted(trainer, selection, settings, kind)
         own = replace(found.settings, clips_target=clipped)
-        predictors.append(training.predictor(selection, own, found.held_out, decision))
+        predictors.append(trainer.predictor(selection, own, found.held_out, decision))
     return predictors
 
 
 def _refitted(
-    training: Training, selection: Selection, settings: Settings, kind: Kind | None
-) -> Trial:
+    trainer: Trainer, selection: Selection, settings: Settings, kind: Kind | None
+) -> Contender:
     projected = settings.projected and selection.reference is not None and kind in (None, "linear")
     settings = replace(settings, kind=kind or settings.kind, projected=projected)
-    is_tall = training.samples.size >= ROWS_A_COLUMN * len(selection.columns)
+    is_tall = trainer.samples.size >= TALL * len(selection.columns)
     if kind or not selection.own_kind or not is_tall:
-        return Trial.of(training, selection, settings)
-    folds = selection.folds or fixed_folds(selection.columns, training.samples, training.seed)
+        return Contender.of(trainer, selection, settings)
+    folds = selection.folds or fixed_folds(selection.columns, trainer.samples, trainer.seed)
     selection = selection._replace(folds=folds)
     return challenged(
-        training, selection, Trial.of(training, selection, replace(settings, rounds=0))
+        trainer, selection, Contender.of(trainer, selection, replace(settings, rounds=0))
     )
 
 

@@ -17,7 +17,7 @@ WITNESSES = 500  # further columns, which help to tell what a panel's missing va
 
 
 @dataclass(frozen=True)
-class Inputs:
+class PanelColumns:
     table: Table
     columns: HostArray  # sorted; those that any of the panels has
     target: Target

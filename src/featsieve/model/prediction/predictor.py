@@ -24,7 +24,7 @@ Model: TypeAlias = Predictor | Trees | UserEstimator
 
 
 class PanelPredictor(BaseEstimator):
-    """A calibrated model on a panel's raw values. `Training` fits it."""
+    """A calibrated model on a panel's raw values. `Trainer` fits it."""
 
     model: Model
     decoder: Target  # without rows: all that is left is how to read the model's outputs

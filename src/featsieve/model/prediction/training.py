@@ -20,7 +20,7 @@ from featsieve.messages import parameter
 from featsieve.model.prediction.calibration import best_offsets, calibration, cannot_overfit
 from featsieve.model.prediction.decision import Decision
 from featsieve.model.prediction.estimator import UserEstimator
-from featsieve.model.prediction.inputs import Inputs
+from featsieve.model.prediction.inputs import PanelColumns
 from featsieve.model.prediction.linear import ridge_layer, telling_products, without
 from featsieve.model.prediction.predictor import Model, PanelPredictor
 from featsieve.model.prediction.settings import Settings
@@ -64,7 +64,7 @@ class Selection(NamedTuple):
         return cls(columns, folds, selector.ranks_every_feature(), reference, nonlinear)
 
 
-class HeldOut(NamedTuple):
+class OutOfFold(NamedTuple):
     """Out-of-fold outputs, each fold's less their mean on its training rows."""
 
     rows: HostArray
@@ -74,7 +74,7 @@ class HeldOut(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Training:
+class Trainer:
     """What the predictors of several selections share."""
 
     table: Table
@@ -106,13 +106,17 @@ class Training:
         return self._weights_of_a_sample(int(np.clip(most, FEWEST_ROWS, MOST_ROWS)))
 
     @cached_property
-    def inputs(self) -> Inputs:
+    def inputs(self) -> PanelColumns:
         panels = [p for s in self.selections for p in (s.columns, *(f.columns for f in s.folds))]
         columns, counted = np.unique(np.concatenate(panels)), np.flatnonzero(self.weights)
-        return Inputs(self.table, columns, self.target, self.subjects, counted, self.seed)
+        return PanelColumns(self.table, columns, self.target, self.subjects, counted, self.seed)
 
     def predictor(
-        self, selection: Selection, settings: Settings, held_out: HeldOut | None, decision: Decision
+        self,
+        selection: Selection,
+        settings: Settings,
+        held_out: OutOfFold | None,
+        decision: Decision,
     ) -> PanelPredictor:
         """Fitted on all rows, and calibrated if there are out-of-fold outputs."""
         panel, every_row = selection.columns, np.arange(len(self.target))
@@ -157,7 +161,7 @@ class Training:
         decision.apply(predictor, unseen, unseen_weights)
         return predictor
 
-    def held_out(self, selection: Selection, settings: Settings) -> HeldOut | None:
+    def held_out(self, selection: Selection, settings: Settings) -> OutOfFold | None:
         folds, outputs, models = [], [], []
         for train, test, panel in selection.folds:
             known, unseen = self._sampled(train), self._sampled(test)
@@ -177,9 +181,9 @@ class Training:
         if not folds:
             return None
         rows = np.concatenate([fold.test for fold in folds])
-        return HeldOut(rows, np.concatenate(outputs), folds, models)
+        return OutOfFold(rows, np.concatenate(outputs), folds, models)
 
-    def scores(self, held_out: HeldOut) -> RowScores:
+    def scores(self, held_out: OutOfFold) -> RowScores:
         """With the classes weighed alike, so that a rare one has its say in the settings."""
         rows, outputs = held_out.rows, held_out.outputs
         target, weights = self.target.of_rows(rows), self.sampled_weights[rows]

@@ -11,7 +11,7 @@ from featsieve.engine.arrays import HostArray, download
 from featsieve.engine.groups import FIXED, Groups
 from featsieve.engine.linear.compromise import Compromise
 from featsieve.engine.linear.forward import ForwardSelection
-from featsieve.engine.linear.moments import AmountMoments, ClassMoments, Moments, Regularisation
+from featsieve.engine.linear.moments import ClassMoments, Moments, NumberMoments, Regularisation
 from featsieve.engine.linear.reference import Reference
 from featsieve.selectors.search.aims import Aims
 from featsieve.selectors.search.problem import Problem
@@ -38,7 +38,7 @@ MOST_STEPS = 300  # of a fold, and by default of the search itself
 
 
 @dataclass(frozen=True)
-class Fold:
+class FoldMoments:
     """The moments of some training rows, on the pool of columns that those rows favour."""
 
     order: HostArray  # of all free columns
@@ -62,7 +62,7 @@ class Fold:
         values = problem.design.part(np.concatenate([train, test]), pool)
 
         def moments(target: Target, weights: HostArray = problem.sampled_weights[train]) -> Moments:
-            kind = AmountMoments if target.as_classes() is None else ClassMoments
+            kind = NumberMoments if target.as_classes() is None else ClassMoments
             numbers = target.as_numbers()[train]  # for classes, their indicators
             return kind.of(values[: len(train), :], numbers, weights, units, problem.design.backend)
 
@@ -98,12 +98,12 @@ class Fold:
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _Variant:
     shape: str
     regularisation: str
     problem: Problem
     splits: list[Split]
-    folds: list[Fold]
+    folds: list[FoldMoments]
     order: HostArray  # of the free columns, on all rows
 
     @classmethod
@@ -117,7 +117,9 @@ class _Trial:
     ) -> Self:
         trains = [train for train, _ in [*splits, _every_row(problem)]]
         *orders, order = problem.marginal_orders(trains)
-        folds = [Fold.of(problem, *each, reference) for each in zip(splits, orders, strict=True)]
+        folds = [
+            FoldMoments.of(problem, *each, reference) for each in zip(splits, orders, strict=True)
+        ]
         return cls(shape, regularisation, problem, splits, folds, order)
 
     @cached_property
@@ -130,10 +132,10 @@ class _Trial:
         return _scores(self.problem, self.splits, self.folds, self.selections, sizes).overall()
 
 
-def _best(trials: list[_Trial]) -> _Trial:
-    if len(trials) == 1 or not trials[0].splits:
-        return trials[0]
-    return trials[clear_best([trial.scores for trial in trials])]
+def _best(variants: list[_Variant]) -> _Variant:
+    if len(variants) == 1 or not variants[0].splits:
+        return variants[0]
+    return variants[clear_best([each.scores for each in variants])]
 
 
 class LinearSearch:
@@ -151,19 +153,19 @@ class LinearSearch:
         usual, *others = (
             TRIED[reference is None :] if regularisation == "auto" else [regularisation]
         )
-        trial = _best(
-            [_Trial.of(shape, each, splits, usual, reference) for shape, each in problems.items()]
+        best = _best(
+            [_Variant.of(shape, each, splits, usual, reference) for shape, each in problems.items()]
         )
-        trial = _best([trial, *(replace(trial, regularisation=name) for name in others)])
-        self.shape, self.regularisation = trial.shape, trial.regularisation
-        self.problem, self.folds, self.selections = trial.problem, trial.folds, trial.selections
-        self.splits, self.order = splits, trial.order
+        best = _best([best, *(replace(best, regularisation=name) for name in others)])
+        self.shape, self.regularisation = best.shape, best.regularisation
+        self.problem, self.folds, self.selections = best.problem, best.folds, best.selections
+        self.splits, self.order = splits, best.order
         self._reference = reference if self.regularisation == "denoised" else None
         # It knows nothing of fixed columns, so a predictor that followed it would neglect them.
         self.reference = self._reference if is_free.all() else None
 
     def ranking(self, max_steps: int) -> Ranking:
-        whole = Fold.of(self.problem, _every_row(self.problem), self.order, self._reference)
+        whole = FoldMoments.of(self.problem, _every_row(self.problem), self.order, self._reference)
         selection = whole.selection(self.regularisation)
         selection.grow(max_steps)
         others = self.problem.groups.of_input[self.order]
@@ -203,15 +205,15 @@ def _pool_size(n_rows: int, n_outputs: int) -> int:
     return max(500, min(n_rows // 2, 1000), min(30 * n_outputs, 1500))
 
 
-def _folds(problem: Problem, splits: list[Split], reference: Reference | None) -> list[Fold]:
+def _folds(problem: Problem, splits: list[Split], reference: Reference | None) -> list[FoldMoments]:
     orders = problem.marginal_orders([train for train, _ in splits]) if splits else []
-    return [Fold.of(problem, *each, reference) for each in zip(splits, orders, strict=True)]
+    return [FoldMoments.of(problem, *each, reference) for each in zip(splits, orders, strict=True)]
 
 
 def _scores(
     problem: Problem,
     splits: list[Split],
-    folds: list[Fold],
+    folds: list[FoldMoments],
     selections: list[ForwardSelection],
     sizes: Sequence[int],
 ) -> HeldOutScores:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from featsieve.model.prediction.settings import Kind, Settings
-from featsieve.model.prediction.training import FoldPanel, HeldOut, Selection, Training
+from featsieve.model.prediction.training import FoldPanel, OutOfFold, Selection, Trainer
 from featsieve.model.prediction.trees import Trees, loadings_for
 from featsieve.preprocessing.shapes import TRIED_SHAPES
 from featsieve.tasks.scores import RowScores, clear_best
@@ -24,74 +24,72 @@ MORE_ROUNDS = 1.2  # for all the rows than were best for the folds
 
 
 @dataclass(frozen=True)
-class Trial:
-    training: Training
+class Contender:
+    trainer: Trainer
     settings: Settings
-    held_out: HeldOut | None  # if any rows could be held out
+    held_out: OutOfFold | None  # if any rows could be held out
 
     @classmethod
-    def of(cls, training: Training, selection: Selection, settings: Settings) -> Self:
-        held_out = training.held_out(selection, settings)
+    def of(cls, trainer: Trainer, selection: Selection, settings: Settings) -> Self:
+        held_out = trainer.held_out(selection, settings)
         if held_out is not None and settings.kind == "trees" and not settings.rounds:
             rounds = [model.rounds for model in held_out.models if isinstance(model, Trees)]
             settings = replace(settings, rounds=round(MORE_ROUNDS * np.mean(rounds)))
-        return cls(training, settings, held_out)
+        return cls(trainer, settings, held_out)
 
     @cached_property
     def scores(self) -> RowScores:
         assert self.held_out is not None
-        return self.training.scores(self.held_out)
+        return self.trainer.scores(self.held_out)
 
 
-def tune(training: Training, selection: Selection, kind: Kind | None) -> Trial:
+def tune(trainer: Trainer, selection: Selection, kind: Kind | None) -> Contender:
     projected = selection.reference is not None and kind in (None, "linear")
-    usual = Settings(kind or "linear", training.target.ridge_penalty, projected=projected)
-    best = Trial.of(training, selection, usual)
+    usual = Settings(kind or "linear", trainer.target.ridge_penalty, projected=projected)
+    best = Contender.of(trainer, selection, usual)
     if best.held_out is None or usual.kind != "linear":
         return best
     train, _, panel = best.held_out.folds[0]
-    may_curve = kind is None and _has_few_outputs(training)
-    if may_curve and training.products(best.held_out.models[0], panel, train) is not None:
-        curved = Trial.of(training, selection, replace(usual, products=True, projected=False))
+    may_curve = kind is None and _has_few_outputs(trainer)
+    if may_curve and trainer.products(best.held_out.models[0], panel, train) is not None:
+        curved = Contender.of(trainer, selection, replace(usual, products=True, projected=False))
         best = _clear_best([best, curved])
-    best = _best_ridge(training, selection, best)
-    return best if kind else challenged(training, selection, best)
+    best = _best_ridge(trainer, selection, best)
+    return best if kind else challenged(trainer, selection, best)
 
 
-def challenged(training: Training, selection: Selection, holder: Trial) -> Trial:
+def challenged(trainer: Trainer, selection: Selection, holder: Contender) -> Contender:
     """The holder, unless trees or a network are clearly better."""
-    n_samples = len(training.target.independent_rows(training.subjects))
+    n_samples = len(trainer.target.independent_rows(trainer.subjects))
     if holder.held_out is None or (n_samples < FEWEST_FOR_TREES and not selection.nonlinear):
         return holder
-    kinds: list[Kind] = ["trees"] if _has_few_outputs(training) else []
+    kinds: list[Kind] = ["trees"] if _has_few_outputs(trainer) else []
     if selection.nonlinear or not kinds:
         kinds.append("network")
     plain = replace(holder.settings, products=False, projected=False, rounds=0)
     others = [replace(plain, kind=kind) for kind in kinds if kind != plain.kind]
-    trials = [holder, *(Trial.of(training, selection, settings) for settings in others)]
-    best, rival = (
-        _clear_best(trials),
-        max(trials[1:], key=lambda trial: trial.scores.mean_and_error(), default=holder),
-    )
+    contenders = [holder, *(Contender.of(trainer, selection, settings) for settings in others)]
+    best = _clear_best(contenders)
+    rival = max(contenders[1:], key=lambda each: each.scores.mean_and_error(), default=holder)
     if best is not holder or rival is holder or not (folds := _further_folds(selection, holder)):
         return best
     gain, error = rival.scores.gain_over(holder.scores)
     if gain < SECOND_LOOK * error:
         return holder
     again = [
-        Trial.of(training, selection._replace(folds=folds), t.settings) for t in (holder, rival)
+        Contender.of(trainer, selection._replace(folds=folds), t.settings) for t in (holder, rival)
     ]
     return holder if _clear_best(again) is again[0] else rival
 
 
-def _has_few_outputs(training: Training) -> bool:
-    return len(loadings_for(training.target)) <= MOST_SUMS
+def _has_few_outputs(trainer: Trainer) -> bool:
+    return len(loadings_for(trainer.target)) <= MOST_SUMS
 
 
-def _further_folds(selection: Selection, tried: Trial) -> list[FoldPanel]:
+def _further_folds(selection: Selection, tried: Contender) -> list[FoldPanel]:
     """The selection's folds of a tall table hold out few of its rows. These hold out more."""
     assert tried.held_out is not None
-    samples, rng = tried.training.samples, np.random.default_rng(tried.training.seed)
+    samples, rng = tried.trainer.samples, np.random.default_rng(tried.trainer.seed)
     if samples.times is not None or 2 * len(tried.held_out.rows) > min(
         samples.size, ENOUGH_TO_DECIDE
     ):
@@ -100,14 +98,14 @@ def _further_folds(selection: Selection, tried: Trial) -> list[FoldPanel]:
     return [FoldPanel(train, test, selection.columns) for train, test in splits]
 
 
-def _best_ridge(training: Training, selection: Selection, usual: Trial) -> Trial:
+def _best_ridge(trainer: Trainer, selection: Selection, usual: Contender) -> Contender:
     """Lower the penalty while that helps; then likewise in the other shape."""
     tried, best = [usual], usual
     for shape in TRIED_SHAPES:
         penalty = best.settings.penalty / (PENALTY_STEP if shape == usual.settings.shape else 1)
         while penalty >= LEAST_PENALTY:
             settings = replace(usual.settings, penalty=penalty, shape=shape, projected=False)
-            tried.append(Trial.of(training, selection, settings))
+            tried.append(Contender.of(trainer, selection, settings))
             (old, error), (new, _) = (each.scores.mean_and_error() for each in (best, tried[-1]))
             if new <= old + NEGLIGIBLE * error:
                 break
@@ -115,5 +113,5 @@ def _best_ridge(training: Training, selection: Selection, usual: Trial) -> Trial
     return _clear_best(tried)
 
 
-def _clear_best(trials: list[Trial]) -> Trial:
-    return trials[clear_best([trial.scores for trial in trials])]
+def _clear_best(contenders: list[Contender]) -> Contender:
+    return contenders[clear_best([each.scores for each in contenders])]
