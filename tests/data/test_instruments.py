@@ -239,7 +239,11 @@ def test_a_column_of_flags_does_not_name_the_features(read, levels, sheet, asser
 def test_repeated_visits_are_no_long_table(read, table):
     visits = table.assign(patient=table.index // 3, visit=["a", "b", "c"] * 20)
     visits["diagnosis"] = np.repeat(STATUS[:10] * 2, 3)
-    assert len(read(visits).X) == len(read(visits[["patient", "visit", "g0", "diagnosis"]]).X) == 60
+    assert len(read(visits).X) == 60
+    one_measurement = visits[["patient", "visit", "g0", "diagnosis"]]
+    with pytest.raises(ValueError, match=r"looks long.*value_column.*samples_in"):
+        read(one_measurement)
+    assert len(read(one_measurement, samples_in="rows").X) == 60
 
 
 def test_facts_about_proteins_are_no_samples_without_a_sheet(read, levels, assert_is_levels):
@@ -294,3 +298,67 @@ def test_plink_has_two_codes_for_no_label(read, rng):
     data = read(pd.DataFrame(pedigree).join(genotypes), target="PHENOTYPE")
     assert list(data.y) == [1, 2] * 19
     assert list(data.feature_names) == list(genotypes)
+
+
+def wells(levels, sample="Sample", gene="Gene", value="Cq", well="Replicate"):
+    long = levels.iloc[:, :5].rename_axis(index=sample, columns=gene).stack().rename(value)
+    both = pd.concat({1: long - 0.5, 2: long + 0.5}, names=[well])
+    return both.reset_index()[[sample, gene, well, value]]
+
+
+@pytest.mark.parametrize(
+    "headings", [("Patient", "Primer", "Ct value", "Replicate"), ("Name", "Gene", "Cp", "Pos")]
+)
+def test_replicates_are_averaged_under_other_headings(read, levels, sheet, headings):
+    data = read(wells(levels, *headings), labels=sheet)
+    np.testing.assert_allclose(data.X, levels.iloc[:, :5])
+
+
+def test_time_points_are_not_averaged_as_replicates(read, levels, sheet):
+    table = wells(levels, well="Visit")
+    with pytest.raises(ValueError, match=r"two values.*where"):
+        read(table, labels=sheet)
+    data = read(table, labels=sheet, where="Visit=2")
+    np.testing.assert_allclose(data.X, levels.iloc[:, :5] + 0.5)
+
+
+def test_a_model_knows_which_columns_are_no_samples(read, levels, sheet, rng):
+    levels += rng.normal(0, 3, 40)
+    table = by_protein(levels).assign(CalcMz=rng.uniform(100, 900, 40))
+    layout = read(table.to_csv(), labels=sheet).layout
+    one = read(table[["CalcMz", "S3"]].to_csv(), target=None, only=PROTEINS, usual_layout=layout)
+    assert list(one.sample_ids) == ["S3"]
+
+
+def test_blocks_that_pandas_has_numbered_are_not_stacked(read, levels, sheet):
+    text = pd.concat([by_protein(levels), by_protein(levels + 1, "{}.1")], axis=1).to_csv()
+    with pytest.raises(ValueError, match="recur in 2 blocks"):
+        read(text, target=None)
+    np.testing.assert_array_equal(read(text, labels=sheet, block="(2)").X, levels + 1)
+
+
+def test_indented_rows_about_samples_are_not_the_header(read, levels, sheet, assert_is_levels):
+    table = by_protein(levels)
+    table.insert(0, "Adduct", "[M+H]+")
+    table.insert(1, "Average Mz", np.linspace(100.5, 900.5, 40))
+    above = [["", "", "Type", *["Sample"] * 12], ["", "", "Order", *map(str, range(12))]]
+    text = "".join(",".join(row) + "\n" for row in above) + table.to_csv()
+    assert_is_levels(read(text, labels=sheet))
+
+
+def test_a_sheet_of_text_is_found_under_its_titles(read, save, levels, assert_is_levels):
+    rows = "".join(f"{id_},{status},ACGT\n" for id_, status in zip(IDS, STATUS, strict=True))
+    text = f"[Header],,\nDate,today,\n[Data],,\nSample_ID,diagnosis,index\n{rows}"
+    assert_is_levels(read(levels.to_csv(), labels=save(text, "sheet.csv")))
+
+
+def test_regions_without_names_are_not_taken_for_samples(read, rng):
+    table = pd.DataFrame(rng.poisson(rng.gamma(1, 200, (40, 1)), (40, 12)), columns=IDS)
+    regions = pd.DataFrame({"Chr": "chr1", "Start": range(0, 4000, 100)}).join(table)
+    with pytest.raises(ValueError, match="samples_in"):
+        read(regions, target=None)
+
+
+def test_wells_without_a_sample_are_skipped(read, levels):
+    table = wells(levels).to_csv(index=False) + ",P0,1,38.5\n,P1,1,Undetermined\n"
+    assert list(read(table, target=None).sample_ids) == IDS

@@ -206,6 +206,8 @@ def test_mwtab(read, save, levels):
     np.testing.assert_array_equal(data.X, levels)
     assert (list(data.y), data.annotations["age"][1]) == (STATUS, 52)
     assert list(read(levels.to_csv(), labels=save("\n".join(head), "study.txt")).y) == STATUS
+    table[-1] = table[-1].rpartition("\t")[0]
+    assert np.isnan(read("\n".join([*head, *table, *tail])).X.iloc[-1, -1])
 
 
 @pytest.mark.parametrize("as_json", [False, True])

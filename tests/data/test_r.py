@@ -109,3 +109,8 @@ def test_a_data_frame_beside_its_labels():
     data = read_dataset(FILES / "frame-and-labels.rds", target="class")
     np.testing.assert_array_equal(data.X, COUNTS)
     assert list(data.y) == STATUS
+
+
+def test_named_labels_are_matched_to_a_column_of_ids():
+    data = read_dataset(FILES / "id-column.rds", target="class")
+    assert (list(data.sample_ids), list(data.y)) == (["s1", "s2", "s3", "s4"], STATUS)

@@ -68,10 +68,8 @@ def _lacking(absent: list[str], n_wanted: int, *, could_be_zero: bool) -> ValueE
 
 
 def _with_absent(contents: Contents, names: list[str], value: float) -> Contents:
-    shape, is_dense = (
-        (contents.values.shape[0], len(names)),
-        isinstance(contents.values, np.ndarray),
-    )
+    shape = contents.values.shape[0], len(names)
+    is_dense = isinstance(contents.values, np.ndarray)
     values = np.full(shape, float(value)) if is_dense else sparse.csr_array(shape)
     what = "0" if value == 0 else "missing"
     note = f"Read {counted(len(names), 'feature')} that the file lacks as {what}: {listed(names)}."

@@ -35,23 +35,18 @@ def side_by_side(matrices: Sequence[Matrix]) -> Matrix:
 
 def empty_rows(matrix: Matrix) -> np.ndarray:
     """Which samples have no values, or only zeros where the others have many values."""
+    is_blank = np.zeros(matrix.shape[0], dtype=bool)
     if isinstance(matrix, DiskMatrix) or matrix.shape[1] < FEWEST_DETECTED:
-        return np.zeros(matrix.shape[0], dtype=bool)
+        return is_blank
     if sparse.issparse(matrix):
-        detected, is_blank = np.diff(matrix.indptr), np.zeros(matrix.shape[0], dtype=bool)
+        detected = np.diff(matrix.indptr)
     elif np.nan_to_num(matrix[:, :COLUMNS_PROBED]).any(axis=1).all():
-        return np.zeros(matrix.shape[0], dtype=bool)
+        return is_blank
     else:
-        is_missing = np.isnan(matrix)
-        detected, is_blank = (
-            np.count_nonzero((matrix != 0) & ~is_missing, axis=1),
-            is_missing.all(axis=1),
-        )
-    if not detected.any():
-        return np.zeros(matrix.shape[0], dtype=bool)
-    return (
-        detected == 0 if np.quantile(detected[detected > 0], 0.01) >= FEWEST_DETECTED else is_blank
-    )
+        is_blank = np.isnan(matrix).all(axis=1)
+        detected = np.count_nonzero((matrix != 0) & ~np.isnan(matrix), axis=1)
+    are_full = detected.any() and np.quantile(detected[detected > 0], 0.01) >= FEWEST_DETECTED
+    return detected == 0 if are_full else is_blank & detected.any()
 
 
 def is_whole(values: np.ndarray) -> np.ndarray:

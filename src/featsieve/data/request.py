@@ -67,8 +67,8 @@ class Request:
         if self.samples_in not in (None, "rows", "columns"):
             raise ValueError(f"{parameter('samples_in')} takes rows or columns.")
 
-    def usual(self, key: str) -> Any:
-        return (self.usual_layout or {}).get(key)
+    def usual(self, key: str, default: Any = None) -> Any:
+        return (self.usual_layout or {}).get(key, default)
 
     def among(self, option: str, names: Sequence[str]) -> str | None:
         """The name that the option gives, or else the usual one if the file has it."""

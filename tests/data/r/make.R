@@ -44,3 +44,6 @@ eset <- ExpressionSet(counts, AnnotatedDataFrame(about), AnnotatedDataFrame(gene
 eset@assayData <- list2env(list(exprs = counts), new.env(hash = FALSE, parent = emptyenv()))
 saveRDS(eset, "unhashed.rds", compress = "xz")
 saveRDS(SummarizedExperiment(list(as.data.frame(counts)), genes, colData = about), "frame-assay.rds", compress = "xz")
+frame <- data.frame(sample = paste0("s", 1:4), TP53 = c(5, 1, 3, 0), MYC = c(0, 7, 2, 9))
+shuffled <- c(s2 = "control", s4 = "control", s1 = "case", s3 = "case")
+saveRDS(list(frame = frame, class = shuffled), "id-column.rds")

@@ -19,6 +19,7 @@ from featsieve.data.formats.annotated import annotated
 from featsieve.data.formats.arrays import LABELS, contents_of_arrays
 from featsieve.data.names import find, locate
 from featsieve.data.request import Request
+from featsieve.data.spellings import ID_NAME, texts
 from featsieve.data.tables.grid import Grid, grid_of
 from featsieve.messages import listed, parameter, quoted
 
@@ -38,9 +39,8 @@ class Matrix(NamedTuple):
 def read_r(source: Source, request: Request) -> Grid | Contents:
     objects = _objects(source)
     frames = [one for one in objects.values() if isinstance(one, pd.DataFrame) and _has_names(one)]
-    for name, frame in product(
-        list(objects), [] if request.layer else frames
-    ):  # as in edgeR's DGEList
+    # A data frame may describe a matrix's columns, as in edgeR's DGEList.
+    for name, frame in product(list(objects), [] if request.layer else frames):
         if isinstance(one := objects[name], Matrix) and set(one.columns.index) == set(frame.index):
             objects[name] = Matrix(one.values, one.rows, _about(frame, one.columns), True)
     table = objects[_chosen(source, objects, request)]
@@ -57,9 +57,11 @@ def read_r(source: Source, request: Request) -> Grid | Contents:
             locate(request.targets[0], [*vectors, *map(str, [*table.columns, *table.index])])
         if labels is None and not isinstance(table.columns, pd.RangeIndex):
             return grid_of(table, request)
-        vectors |= {
-            name: table[name] for name in table.select_dtypes(exclude=["number", "bool"]).columns
-        }
+        text = table.select_dtypes(exclude=["number", "bool"])
+        vectors |= {name: text[name] for name in text}
+        ids = [n for n in table if (n in text or ID_NAME.fullmatch(str(n))) and table[n].is_unique]
+        if ids and not _has_names(table):  # a tibble keeps its row names in a column
+            table = table.drop(columns=ids[0]).set_axis(texts(table[ids[0]]))
         table = _matrix_of(table)
     return _with_vectors(table, vectors, labels, request)
 
@@ -206,10 +208,8 @@ def _assays(slots: Any) -> Iterator[tuple[str, Matrix]]:
     elif hasattr(slots, "otu_table"):
         assays, samples, features = {"counts": slots.otu_table}, slots.sam_data, slots.tax_table
     elif hasattr(slots, "colData") and hasattr(getattr(slots, "assays", None), "data"):
-        assays, samples = (
-            slots.assays.data.listData,
-            _s4_frame(slots.colData, slots.colData.rownames),
-        )
+        assays = slots.assays.data.listData
+        samples = _s4_frame(slots.colData, slots.colData.rownames)
         assays = assays if isinstance(assays, Mapping) else dict(enumerate(assays, 1))
         ranges = getattr(slots, "rowRanges", slots)
         names = getattr(ranges, "ranges", getattr(ranges, "partitioning", ranges)).NAMES
@@ -228,11 +228,8 @@ def _about(table: Any, axis: pd.DataFrame) -> pd.DataFrame:
         return axis
     if not _has_names(table):
         return table.set_axis(axis.index)
-    return (
-        table.loc[axis.index]
-        if table.index.is_unique and table.index.isin(axis.index).all()
-        else table
-    )
+    is_reordered = table.index.is_unique and table.index.isin(axis.index).all()
+    return table.loc[axis.index] if is_reordered else table
 
 
 def _s4_frame(slots: Any, names: Any) -> pd.DataFrame:

@@ -96,6 +96,8 @@ def read_mwtab(source: Source, request: Request) -> Contents:
             "This mwTab file holds no whole table of measurements. If the study has a file of "
             f"results, read that, and give this one as its {parameter('labels')}."
         )
+    tabs = lines[marks[0] + 1].count("\t")  # the empty cells that end a row are often left off
+    lines = [line + "\t" * (tabs - line.count("\t")) for line in lines]
     contents = samples_in_columns(grid_between(lines, marks[0] + 1, marks[1], request), request)
     samples = read_factors(source, request).descriptors
     return joined(contents, samples, Request(id_column=SAMPLE, targets=request.targets))

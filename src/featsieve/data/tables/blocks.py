@@ -13,13 +13,13 @@ from featsieve.data.request import Request
 from featsieve.data.tables.grid import Grid
 from featsieve.messages import listed, parameter, quoted
 
-INTENSITY = re.compile(r"intensity|abundance|quantity|area|lfq")
-NORMALISED = re.compile(r"lfq|normali[sz]ed|corrected")
+INTENSITY = re.compile(r"intensity|abundance|quantity|area|lfq|signal")
+NORMALISED = re.compile(r"lfq|norm|corrected")
 # The words of a heading that say what was measured, and so not in which sample.
 QUANTITY = re.compile(
     r"(?<![^\W_])(intensity|abundances?|quantity|area|(max)?lfq|normali[sz]ed|corrected|raw|scaled"
     r"|grouped|reporter|peak|height|ibaq|ratio|counts?|reads|[fr]pkm|[tc]pm|spectral|peptides|psms?"
-    r"|unique|razor|total|pval|detection)(?![^\W_])"
+    r"|unique|razor|total|pval|detection|avg|signal|snr|stderr|num|frac|norm(?=\. ))(?![^\W_])"
 )
 
 
@@ -29,16 +29,18 @@ def quantity_of(heading: str) -> str:
 
 def with_blocks_named(grid: Grid, titles: list[list[str]], request: Request) -> Grid:
     """Headings that recur are told apart by a row of titles above them, or else by a number."""
-    counts = Counter(filter(None, grid.names))
-    recurring = [j for j, name in enumerate(grid.names) if counts[name] > 1]
-    if 2 * len(recurring) <= counts.total():
+    present = set(grid.names)  # R and pandas call the second S1 "S1.1"
+    stems = [stem if (stem := re.sub(r"\.\d$", "", n)) in present else n for n in grid.names]
+    counts = Counter(filter(None, stems))
+    recurring = [j for j, name in enumerate(stems) if counts[name] > 1]
+    if 2 * len(recurring) <= counts.total() and not (recurring and request.usual("block")):
         return grid
     for row in sorted(titles, key=lambda row: len(set(row))):
         spread = pd.Series([title or None for title in row], dtype="string").ffill().dropna()
-        headings = {j: f"{spread[j]} {grid.names[j]}" for j in recurring if j in spread}
+        headings = {j: f"{spread[j]} {stems[j]}" for j in recurring if j in spread}
         if len(set(headings.values())) == len(recurring):
             return replace(grid, names=[headings.get(j, name) for j, name in enumerate(grid.names)])
-    names = [grid.names[j] for j in recurring]
+    names = [stems[j] for j in recurring]
     are_classes = len(set(names)) <= max(2, *counts.values())
     if are_classes or any(first == second for first, second in pairwise(names)):  # or replicates
         return grid
@@ -48,7 +50,7 @@ def with_blocks_named(grid: Grid, titles: list[list[str]], request: Request) -> 
             f"columns. Choose one, as with {parameter('block', '(1)')}, or give replicates names "
             "of their own."
         )
-    return replace(grid, names=distinguished(grid.names))
+    return replace(grid, names=distinguished(stems))
 
 
 def one_block(

@@ -82,11 +82,10 @@ def _header_line(head: Mapping[int, Row], request: Request) -> int:
     lines = _below_comments(head, lines, landmarks)
     header = lines[0]
     for line, below in pairwise(lines[1:]):
-        if _numbers(head[line]):
+        if _numbers(head[line]) and any(head[line][:2]):  # facts about samples may be indented
             break
-        if _numbers(head[below]) and _merit(head[line], landmarks) > _merit(
-            head[header], landmarks
-        ):
+        could_head = _numbers(head[below]) or set(request.targets) & set(head[line][1:])
+        if could_head and _merit(head[line], landmarks) > _merit(head[header], landmarks):
             header = line
     rows_below = [head[line] for line in lines if line > header]
     if _is_data(head[header]) or _names_a_class(head[header], rows_below, request.targets):

@@ -65,6 +65,8 @@ def samples_in_columns(
         turned = replace(turned, names=names, aliases=aliases)
     contents = samples_in_rows(turned, request, known=_not_features(grid, turned.names))
     descriptors = contents.descriptors.copy()
+    about_features = [grid.names[j] for j, why in reasons.items() if why == NOT_SAMPLES]
+    layout = {"block": block, "not_samples": about_features}
     for name, row in zip(distinguished([row[0] for row in facts]), facts, strict=True):
         descriptors[name] = np.array(row, object)[samples]
     # The header holds the ids, unless it holds the classes. A row may then hold the ids.
@@ -85,7 +87,7 @@ def samples_in_columns(
         descriptors=descriptors,
         id_column=id_column,
         lines=None if id_column else lambda row: f"sample {row + 1}",
-        layout={"block": block} if block else {},
+        layout={key: value for key, value in layout.items() if value},
         notes=["Each sample is a column of the file.", *contents.notes],
     ).leaving_out((grid.names[j], reasons[j]) for j in sorted(reasons) if grid.names[j])
 
@@ -119,6 +121,7 @@ def _reasons(
         for wanted in (set(map(plain, request.keep)), set(map(plain, request.exclude)))
     )
     named = [*range(first), *grid.headed(GENE_FACT, GENE_NAME, ID_NAME, FLAG)]
+    named += [j for j, name in enumerate(grid.names) if name in request.usual("not_samples", ())]
     reasons = dict.fromkeys([*kinds.of_text(grid), *named], NOT_SAMPLES)
     columns = [j for j in range(first, len(grid.names)) if j != name_column and j not in excluded]
     rows = {}
@@ -127,14 +130,14 @@ def _reasons(
         rows = {j: row for j, row in zip(columns, match.rows.tolist(), strict=True) if row >= 0}
     if rows:
         reasons = {j: reasons.get(j, UNLISTED) for j in range(len(grid.names)) if j not in rows}
-    empty = {*np.flatnonzero(np.isnan(grid.numbers).all(axis=0)).tolist()} - {
-        *grid.with_text,
-        *named,
-    }
+    empty = {*np.flatnonzero(np.isnan(grid.numbers).all(axis=0)).tolist()}
+    empty -= {*grid.with_text, *named}
     headings = {j: grid.names[j] for j in columns if j not in reasons}
     block, words = one_block(headings, request, rows)
     reasons |= dict.fromkeys(headings.keys() - set(block), OTHER_BLOCKS)
-    reasons |= dict.fromkeys([] if rows else _unlike_samples(grid, block), NOT_SAMPLES)
+    unlisted = [j for j, why in reasons.items() if why == UNLISTED]
+    unlike = set(_unlike_samples(grid, [*block, *unlisted])) - rows.keys()
+    reasons |= dict.fromkeys(sorted(unlike), NOT_SAMPLES)
     reasons |= dict.fromkeys(empty, kinds.EMPTY) | dict.fromkeys(excluded, kinds.EXCLUDED)
     return {j: why for j, why in reasons.items() if j != name_column and j not in kept}, words
 

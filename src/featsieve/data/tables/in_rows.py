@@ -25,10 +25,8 @@ def samples_in_rows(
 ) -> Contents:
     """Whoever turned or pivoted the table may know its `ids`, and why columns are no features."""
     names = distinguished(grid.names)
-    asked = {
-        *grid.named(*request.descriptors),
-        *replace(grid, names=names).named(*request.descriptors),
-    }
+    numbered = replace(grid, names=names)
+    asked = {*grid.named(*request.descriptors), *numbered.named(*request.descriptors)}
     text = kinds.of_text(grid)
     reasons = _reasons(grid, names, request, asked, text | dict(known or {}))
     features = np.delete(np.arange(len(names)), [*asked, *reasons])
@@ -72,9 +70,8 @@ def _reasons(
         numeric = [j for j in range(len(names)) if j not in reasons and j not in asked]
         reasons |= dict.fromkeys(kinds.bookkeeping(grid, numeric), kinds.CONSTANT)
         text = [j for j, reason in reasons.items() if reason == kinds.TEXT and j not in asked]
-        found = [
-            j for j in text if (request.targets or request.has_sheet) and kinds.is_category(grid, j)
-        ]
+        has_labels = request.targets or request.has_sheet
+        found = [j for j in text if has_labels and kinds.is_category(grid, j)]
         # Among many measurements, a few categories are annotations.
         if not grid.aliases and not are_measurements(len(numeric), len(found)):
             reasons = {j: reason for j, reason in reasons.items() if j not in found}

@@ -21,31 +21,31 @@ from featsieve.data.spellings import GENE_NAME, ID_NAME
 from featsieve.data.tables import kinds
 from featsieve.data.tables.grid import Grid
 from featsieve.data.tables.in_rows import samples_in_rows
-from featsieve.messages import listed, parameter, quoted
+from featsieve.messages import counted, listed, parameter, quoted
 
 FEATURE = re.compile(
-    rf"{GENE_NAME.pattern}|(assay|detector|analyte)( name)?|target name|olinkid|variable"
-    r"|(bio)?marker",
+    rf"{GENE_NAME.pattern}|(assay|detector|analyte|primer|molecule)( name)?|target name|olinkid"
+    r"|variable|(bio)?marker",
     re.I,
 )
-SAMPLE = re.compile(r"(r\.)?(sample|run|file|cell)[\W_]*(id|name)?", re.I)
-CYCLES = re.compile(r"c[tqp\u0442]|crt", re.I)  # Applied Biosystems writes a Cyrillic t
+SAMPLE = re.compile(r"(r\.)?(sample|run|file|cell)[\W_]*(id|name)?|replicate name", re.I)
+NAME = re.compile("name", re.I)
+CYCLES = re.compile(r"(c[tqp\u0442]|crt)([\W_]*value)?", re.I)  # some write a Cyrillic t
+AMOUNT = "intensity|intensities|abundance|expression|counts?|concentration|quantity|area"
 # From the value that is most fit to compare between samples.
 VALUES = (
     re.compile(r"pg\.maxlfq", re.I),
     CYCLES,
     re.compile(r"npx|value|pg\.quantity", re.I),
-    re.compile(
-        r"(log2?[\W_]*)?(intensity|intensities|abundance|expression|counts?|concentration|quantity|area)",
-        re.I,
-    ),
+    re.compile(rf"(log2?[\W_]*|total )?({AMOUNT})", re.I),
 )
 # A column of features and a value that is theirs, as in `Genes Genes.MaxLFQ`.
 OWN_VALUE = re.compile(r"(pg\.)?protein\.?groups? pg\..*|(\w+)(\.id)? \2\..*", re.I)
 WELL = re.compile(r"well([\W_]*position)?", re.I)
+REPLICATE = re.compile(r"(.*[\W_])?(rep(licate)?|well|plate|run|row|col(umn)?|pos).*", re.I)
 ROLES = ("id_column", "feature_column", "value_column")
 COMPOSED = partial(normalize, "NFC")
-MOST_COLUMNS = 100
+MOST_COLUMNS, MOST_REPLICATES, FEWEST_MEASUREMENTS = 100, 4, 3
 MOST_IN_RAREST, LEAST_IN_COMMONEST = 10, 100  # reads
 FEWEST_UNNAMED_FEATURES = 10  # any fewer could be visits or conditions
 
@@ -69,7 +69,7 @@ def long_roles(grid: Grid, request: Request) -> Roles | None:
     if not asked and (request.samples_in or len(grid.names) > MOST_COLUMNS):
         return None
     text, labels = kinds.of_text(grid), grid.named(*request.targets)
-    could_be_samples = [*grid.headed(SAMPLE, ID_NAME), *(j for j in grid.with_text if j <= 1)]
+    could_be_samples = [*grid.headed(SAMPLE, ID_NAME, NAME), *(j for j in grid.with_text if j <= 1)]
     could_be_samples = [j for j in could_be_samples if j not in (*labels, *grid.headed(FEATURE))]
     for sample in grid.named(request.id_column) or dict.fromkeys(could_be_samples):
         samples = _codes(grid, sample)
@@ -110,6 +110,9 @@ def samples_in_long(
             raise ValueError(f"No row is left by {parameter('where', str(condition))}.")
         notes.append(f"Kept the {met.sum():,} of {len(met):,} rows where {condition}.")
         grid = grid.with_rows(np.flatnonzero(met))
+    if 0 < len(named := np.flatnonzero([*map(bool, grid.text(roles.sample))])) < len(grid):
+        notes.append(f"Skipped {counted(len(grid) - len(named), 'row')} without a sample.")
+        grid = grid.with_rows(named)
     samples, features = _codes(grid, roles.sample), _codes(grid, roles.feature)
     ids = grid.text(roles.sample, _firsts(samples))
     # Controls recur on every plate, and the sheet does not list them.
@@ -168,11 +171,8 @@ def _feature_columns(grid: Grid, text: dict[int, str], request: Request) -> list
     """Those headed as features are, with the names that people know first. Then any other text."""
     if request.feature_column:
         return [locate(request.feature_column, grid.names)]
-    headed = [
-        j
-        for j in grid.headed(FEATURE)
-        if j in grid.with_text or grid.names[j].lower().endswith("id")
-    ]
+    fitting = grid.headed(FEATURE)
+    headed = [j for j in fitting if j in grid.with_text or grid.names[j].lower().endswith("id")]
     words = [j for j, kind in text.items() if kind == kinds.TEXT]
     found = [*(j for j in by_merit(grid.names) if j in headed), *headed, *words]
     return [j for j in dict.fromkeys(found) if j not in grid.named(*request.descriptors)]
@@ -190,6 +190,7 @@ def _value_column(
     found = ([j for j in grid.headed(usual) if j in numeric] for usual in VALUES)
     headed = next((columns[0] for columns in found if len(columns) == 1), None)
     are_many, is_bare = n_features >= FEWEST_UNNAMED_FEATURES, len(grid.names) == len(ROLES)
+    are_single = n_pairs == len(grid)
     if request.feature_column:
         do_cross = True
     elif is_headed and headed is not None and SAMPLE.fullmatch(grid.names[sample]):
@@ -199,7 +200,8 @@ def _value_column(
     elif is_headed:
         do_cross = are_many or n_pairs > 0.9 * len(grid) or headed is not None
     else:
-        do_cross = n_pairs == len(grid) and (is_bare or n_pairs > 0.9 * n_features * n_samples)
+        is_full = n_pairs > max(0.9 * n_features * n_samples, len(grid) / (MOST_REPLICATES + 1))
+        do_cross = is_full or (is_bare and are_single)
     if not do_cross:
         return None
     if request.value_column:
@@ -209,9 +211,10 @@ def _value_column(
     varying = [
         j for j in numeric if not (_follows(grid, j, samples) or _follows(grid, j, features))
     ]
-    if len(varying) == 1 and (is_headed or are_many or (is_bare and request.has_sheet)):
+    is_sure = is_headed or (are_single and (are_many or (is_bare and request.has_sheet)))
+    if len(varying) == 1 and is_sure:
         return varying[0]
-    if not varying or not is_headed:
+    if not varying or (not is_headed and len(varying) >= FEWEST_MEASUREMENTS):
         return None
     raise ValueError(
         f"The table looks long, with features in {quoted(grid.names[feature])}. Choose the values "
@@ -235,7 +238,13 @@ def _one_value(
     clashes = _strays(grid, roles.value, pairs)
     if not len(clashes := clashes[is_used[clashes]]):
         return values, codes
-    if CYCLES.fullmatch(grid.names[roles.value]) or grid.headed(WELL):
+    # A time point or a dilution, unlike a flag on a few wells, divides nearly every pair.
+    is_divided = (
+        _codes(grid, j).max() < np.bincount(pairs).max()
+        and len(set(pairs[_strays(grid, j, pairs)])) > 0.9 * len(set(pairs[clashes]))
+        for j in set(range(len(grid.names))) - {roles.value, *grid.headed(REPLICATE)}
+    )
+    if (CYCLES.fullmatch(grid.names[roles.value]) or grid.headed(WELL)) and not any(is_divided):
         notes.append("Took the mean of each sample's replicate wells.")
         stray_text = pd.Series(codes * grid.is_text[codes]).groupby(pairs).transform("max")
         return pd.Series(values).groupby(pairs).transform("mean").to_numpy(), stray_text.to_numpy()

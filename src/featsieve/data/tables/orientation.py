@@ -77,7 +77,7 @@ def _names_down(grid: Grid, request: Request, sheet: pd.DataFrame | None) -> int
         in_header, *in_columns = (listed_share(sheet, ids) for ids in (grid.names[1:], *leading))
         if in_header or max(in_columns) > 0.5:
             return column if in_header > max(in_columns) else None
-    if not _holds_names(grid, column):
+    if not _holds_names(grid, column) and not GENE_FACT.fullmatch(grid.names[column]):
         return None
     is_classes = list(map(loose, request.targets)) == [loose(grid.names[0])]
     if is_classes or GENE_NAME.fullmatch(grid.names[column]):
@@ -122,10 +122,8 @@ def _could_be_genes(grid: Grid, column: int) -> bool:
     text = list(kinds.of_text(grid))
     annotations = {column, *text, *grid.headed(GENE_FACT)}
     run = np.delete(np.arange(len(grid.names)), list(annotations))
-    says_samples = ID_NAME.fullmatch(grid.names[column]) and not ANY_ID.fullmatch(
-        grid.names[column]
-    )
-    if says_samples or len(run) < 2:
+    heading = grid.names[column]
+    if len(run) < 2 or (ID_NAME.fullmatch(heading) and not ANY_ID.fullmatch(heading)):
         return False
     are_quantities = 2 * sum(bool(quantity_of(grid.names[j])) for j in run) > len(run)
     is_very_tall = text == [0] and len(grid) >= max(MANY_ROWS, 5 * len(grid.names))
