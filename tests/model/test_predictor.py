@@ -8,7 +8,7 @@ from planted import genes, planted, xor
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, logit
-from sklearn.compose import make_column_transformer
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.linear_model import Ridge as ReferenceRidge
@@ -190,22 +190,30 @@ def test_an_estimator_that_refuses_a_name_gets_the_values_alone(rng):
 
 
 def picking(numbers, category):
-    columns = ("passthrough", numbers), (OneHotEncoder(handle_unknown="ignore"), [category])
+    columns = ("passthrough", numbers), (OneHotEncoder(handle_unknown="ignore"), category)
     return make_pipeline(make_column_transformer(*columns), ReferenceRidge())
 
 
-@pytest.mark.parametrize("pipeline", [picking([1], 0), picking(["g1"], "site")])
+@pytest.mark.parametrize("pipeline", [picking([1], [0]), picking(["g1"], ["site"])])
 def test_a_pipeline_that_picks_its_columns_never_gets_others_in_their_place(rng, pipeline):
     X, risk = mixed_table(rng, 200)
     with pytest.raises(ValueError, match="contains NaN"):
         PanelModel(Sieve(2, include=["site", "g1"]), pipeline).fit(X[["site", "g1", "g0"]], risk)
 
 
+@pytest.mark.parametrize("dtype", [object, "category"])
+def test_a_pipeline_finds_its_categories_by_their_type(rng, dtype):
+    X = genes(rng.normal(size=(200, 3))).assign(site=rng.choice(list("abc"), 200))
+    X, y = X.astype({"site": dtype}), X["g0"] + 3 * (X["site"] == "b")
+    pipeline = picking(*(make_column_selector(dtype_include=each) for each in ("number", dtype)))
+    assert PanelModel(Sieve(2), pipeline).fit(X, y).score(X, y) > 0.99
+
+
 def test_a_pipeline_that_names_a_column_which_folds_drop_is_told_to_include_it(rng):
     X = genes(rng.normal(size=(100, 30))).assign(site=rng.choice(list("ab"), 100))
     y = 2 * (X["site"] == "a") + rng.normal(size=100)
     chosen = Sieve(6, random_state=0).fit(X, y).get_feature_names_out().tolist()
-    pipeline = picking([name for name in chosen if name != "site"], "site")
+    pipeline = picking([name for name in chosen if name != "site"], ["site"])
     with pytest.warns(UserWarning, match="include.* must hold any columns"):
         PanelModel(Sieve(6, random_state=0), pipeline).fit(X, y)
     model = PanelModel(Sieve(6, include=chosen), pipeline, random_state=0).fit(X, y)

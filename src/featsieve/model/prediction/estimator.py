@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.compose import ColumnTransformer
+from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
@@ -62,7 +62,7 @@ class UserEstimator:
         try:
             return fitted(replace(model, medians=np.where(is_category(table), np.nan, medians)))
         except Exception:  # each library has its own for categories or names that it refuses
-            if not _picks_columns(estimator):  # indicators would move them
+            if not _column_choices(estimator):  # indicators would move them
                 with suppress(Exception):
                     return fitted(replace(model, scaler=Standardiser().fit(table)))
             raise
@@ -79,8 +79,9 @@ class UserEstimator:
         if self.is_sparse or (self.names is None and not self.levels):
             return values
         frame = pd.DataFrame(values, columns=self.names)
+        dtype = object if _looks_for_text(self.estimator) else "category"
         for j, levels in self.levels.items():
-            frame.isetitem(j, decoded(values[:, j], levels))
+            frame.isetitem(j, pd.Series(decoded(values[:, j], levels), dtype=dtype))
         return frame
 
     def outputs(self, table: Table) -> HostArray:
@@ -114,8 +115,22 @@ def _prepares_its_inputs(estimator: Any) -> bool:
     return hasattr(inner, "fit") and _prepares_its_inputs(inner)
 
 
-def _picks_columns(estimator: Any) -> bool:
-    return any(isinstance(part, ColumnTransformer) for part in estimator.get_params().values())
+def _column_choices(estimator: Any) -> list[Any]:
+    """The names, positions or selectors by which its column transformers pick their columns."""
+    parts = [
+        each for each in estimator.get_params().values() if isinstance(each, ColumnTransformer)
+    ]
+    return [choice for part in parts for *_, choice in part.transformers]
+
+
+def _looks_for_text(estimator: Any) -> bool:
+    """Whether it finds its categories by the type `object`, and would miss a categorical."""
+    types = pd.DataFrame({"number": [0], "text": ["a"], "category": ["a"]})
+    types = types.astype({"text": object, "category": "category"})
+    choices = _column_choices(estimator)
+    return any(
+        isinstance(each, make_column_selector) and each(types) == ["text"] for each in choices
+    )
 
 
 def _scoring_each_class(estimator: Any) -> Any:
