@@ -189,3 +189,20 @@ def test_a_marker_that_is_often_undetected_is_predicted_from_its_absence(rng):
     model = PanelModel(Sieve(1), random_state=0).fit(X, y)
     table = model.predict_table(np.array([[np.nan, 0, 0, 0]]))
     assert table.loc[0, ["prediction", "missing values"]].tolist() == [0, 1]
+
+
+def test_a_row_alone_may_miss_a_value_that_training_always_had():
+    X, y, useful = planted(120, 6)
+    model = PanelModel(Sieve(3), random_state=0).fit(X[:80], y[:80])
+    X[80, useful[0]] = np.nan
+    np.testing.assert_allclose(model.predict_proba(X[[80]]), model.predict_proba(X[80:])[:1])
+
+
+def test_a_table_too_large_to_copy_gives_the_same_model(rng, monkeypatch):
+    y = np.arange(120) % 2
+    rates = rng.lognormal(0, 1, 60) * (1 + 2 * np.outer(y, np.arange(60) < 3))
+    X = sparse.csr_array(rng.poisson(rates))
+    model = PanelModel(Sieve(3), normalize="panel", random_state=0)
+    expected = model.fit(X, y).predict_proba(X)
+    monkeypatch.setattr("featsieve.engine.tables.COPIED_BYTES", 0)
+    np.testing.assert_allclose(model.fit(X, y).predict_proba(X), expected, rtol=1e-4)

@@ -42,7 +42,7 @@ def levels_of(table: Table) -> Levels:
     if isinstance(table, SomeRows):
         return levels_of(table.table)
     if isinstance(table, SomeColumns):
-        return levels_among(levels_of(table.table), table.columns)
+        return levels_among(levels_of(table.table), table.positions)
     return table.levels if isinstance(table, Coded) else {}
 
 

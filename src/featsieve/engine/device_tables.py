@@ -109,7 +109,7 @@ def device_pieces(
     if isinstance(table, SomeRows):
         return device_pieces(table.table, [table.rows[r] for r in positions], columns, backend)
     if isinstance(table, SomeColumns):
-        return device_pieces(table.table, positions, table.columns[columns], backend)
+        return device_pieces(table.table, positions, table.positions[columns], backend)
     assert isinstance(table, OnDevice)
     return table.gather(positions, columns)
 

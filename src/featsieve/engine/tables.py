@@ -17,6 +17,7 @@ Rows: TypeAlias = slice | HostArray
 BLOCK_BYTES = 2**26  # of one read from disk
 PASS_BYTES = 2**28  # collected in one pass over a file
 HELD_BYTES = 2**28  # of the columns that are cut out of a sparse table
+COPIED_BYTES = 2**29  # a larger table's rows and preprocessed values are made as they are read
 ROWS_TO_TELL_DENSITY = 64
 LEAST_ROW_ENTRIES = 256  # lest a few empty rows make a block of the whole table
 
@@ -126,8 +127,12 @@ def is_sparse(table: Table) -> bool:
 
 
 def rows_of(table: Table, rows: HostArray) -> Table:
-    """Some rows, stored as the table is."""
-    return SomeRows(table, rows) if isinstance(table, Lazy) else table[rows]
+    """Some rows, stored as the table is if a copy is worth its memory."""
+    return table[rows] if is_worth_a_copy(table) else SomeRows(table, rows)
+
+
+def is_worth_a_copy(table: Table) -> bool:
+    return not isinstance(table, Lazy) and size_in_bytes(table) <= COPIED_BYTES
 
 
 def dense(piece: Piece) -> HostArray:
@@ -196,18 +201,18 @@ class SomeColumns(Lazy):
     """Some columns of a table."""
 
     table: Table
-    columns: HostArray
+    positions: HostArray  # whatever has `columns` is taken for a data frame
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.table.shape[0], len(self.columns)
+        return self.table.shape[0], len(self.positions)
 
     @cached_property
     def is_sparse(self) -> bool:
         return is_sparse(self.table)
 
     def pieces(self, batches: Sequence[HostArray], columns: HostArray) -> Iterator[Piece]:
-        return pieces(self.table, batches, self.columns[columns])
+        return pieces(self.table, batches, self.positions[columns])
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.device_tables import with_device_copy
-from featsieve.engine.tables import SomeColumns, Table, rows_of
+from featsieve.engine.tables import SomeColumns, Table, holding_columns, rows_of
 from featsieve.evaluation.lineup import Lineup
 from featsieve.evaluation.predictions import (
     ALL,
@@ -97,6 +97,12 @@ class _FoldWork:
                 for line, k, model, training in fitted
             ]
         truth, test = _truth(self.samples, fold), SomeColumns(test, np.arange(test.shape[1]))
+        narrow = [
+            model.preprocessor_.needed(model.panel_)
+            for line, _, model, _ in fitted
+            if line.method != ALL
+        ]
+        held = holding_columns(test, np.unique(np.concatenate(narrow))) or test
         described = (self.lineup.headline, self.lineup.shipped)
         return [
             Predictions.of(
@@ -105,7 +111,7 @@ class _FoldWork:
                 fold,
                 truth,
                 model,
-                model.predictor_inputs(test, None, unseen),
+                model.predictor_inputs(test if line.method == ALL else held, None, unseen),
                 described=line in described or line.method in (COVARIATES, COMBINED),
                 for_scorers=self.for_scorers,
             )

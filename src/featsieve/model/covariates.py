@@ -55,7 +55,7 @@ class Covariates:
         """As for features: stop at one without values, and warn of one without a known level."""
         values, names = dense(read(self.values(frame))), np.array(self.names, dtype=object)
         is_empty = np.isnan(values).all(axis=0) & np.isin(names, self.never_missing)
-        if is_empty.any():
+        if is_empty.any() and len(values) > 1:
             raise ValueError(f"The model's covariates have no values in {listed(names[is_empty])}.")
         warn_of_strange_levels(values, self.preprocessor.levels, names)
 

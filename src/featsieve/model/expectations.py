@@ -11,7 +11,7 @@ from featsieve.checks.fingerprints import Fingerprints
 from featsieve.checks.ranges import Ranges
 from featsieve.checks.shift import TrainingCohort, classes_of
 from featsieve.data.levels import MISSING, OTHER, Levels
-from featsieve.data.probes import probed_rows
+from featsieve.data.probes import probed_rows, spread
 from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import (
@@ -28,6 +28,7 @@ from featsieve.model.novelty import Novelty
 from featsieve.preprocessing.preprocessor import NO_DEPTH, Preprocessor
 from featsieve.selectors.univariate import each_feature
 
+MOST_ROWS = 20_000  # for the features' own effects
 FEWEST_STRANGE = 10  # samples; fewer may well all have rare levels
 LEAST_WHOLE = 0.25  # estimated counts are whole wherever the reads were unambiguous
 NOT_COUNTS = (
@@ -69,7 +70,9 @@ class Expectations:
         counts = np.flatnonzero((own.kinds == "count") & (own.depth_of != NO_DEPTH))
         are_whole = len(counts) and _share_of_counts(raw, required[counts]) == 1
         classes, depths = samples.target.as_classes(), depths_of(own, SomeColumns(raw, required))
-        alone = each_feature(numbers, samples.target, samples.subjects(), samples.influences())
+        rows = spread(samples.size, MOST_ROWS)
+        some = samples.of_rows(rows)
+        alone = each_feature(numbers[rows], some.target, some.subjects(), some.influences())
         return cls(
             Ranges.of(numbers),
             TrainingCohort.of(numbers, classes_of(samples.target)),
@@ -88,7 +91,12 @@ class Expectations:
         return replace(new, fingerprints=prints, effects=self.effects, failed=self.failed)
 
     def refuse_empty(self, required: Table, names: HostArray) -> None:
-        """Stop at a column without values, unless it had missing ones in training too."""
+        """Stop at a column without values, unless it had missing ones in training too.
+
+        A row alone has only a missing value, and is predicted as it would be in a batch.
+        """
+        if required.shape[0] == 1:
+            return
         empty = np.delete(
             np.arange(required.shape[1]), np.append(self.sometimes_missing, self.failed)
         )

@@ -266,7 +266,8 @@ class PanelModel(PanelInputs):
         (predictor,) = training.predictors(
             self.estimator, selections, self.decision(), with_covariates=self.use_covariates
         )
-        self._take(training, selections[0], predictor)
+        self._panel, self.predictor_ = selections[0].columns, predictor
+        (self.preprocessor_,) = training.preprocessors(selections)
         self.task_ = samples.task
         return self
 
@@ -282,9 +283,11 @@ class PanelModel(PanelInputs):
             settings=None if self.predictor_ is None else self.predictor_.settings,
         )
         copies = [copy(self) for _ in selections]
-        for model, selection, predictor in zip(copies, selections, predictors, strict=True):
+        parts = zip(copies, selections, training.preprocessors(selections), predictors, strict=True)
+        for model, selection, preprocessor, predictor in parts:
             model.use_covariates = use_covariates
-            model._take(training, selection, predictor)
+            model._panel, model.preprocessor_ = selection.columns, preprocessor
+            model.predictor_ = predictor
         return copies
 
     def ready_to_serve(
@@ -308,10 +311,6 @@ class PanelModel(PanelInputs):
         model._panel, model.predictor_, model.use_covariates = np.arange(0), self._clinical, True
         model._expected = model.held_out_score_ = model.beats_chance_ = None
         return model
-
-    def _take(self, training: TrainingSet, selection: Selection, predictor: Any) -> None:
-        self._panel, self.predictor_ = selection.columns, predictor
-        self.preprocessor_ = training.preprocessor_for(self._panel)
 
     def fit_transform(self, X: Matrix, y: ArrayLike | None = None, **known: Any) -> pd.DataFrame:
         """Fit, and return the panel's columns."""

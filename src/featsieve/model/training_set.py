@@ -64,11 +64,13 @@ class TrainingSet:
             rankings = fold_rankings(fitted, self.table, samples, self.seed)
         return [Selection.of(fitted, fitted.panel(k), folds_of(rankings, k)) for k in sizes]
 
-    def preprocessor_for(self, panel: HostArray) -> Preprocessor:
-        """What comes before the predictor of this panel."""
+    def preprocessors(self, selections: Sequence[Selection]) -> list[Preprocessor]:
+        """What comes before the predictor of each panel."""
         if not self.by_panel_total:
-            return self.preprocessor
-        return self.preprocessor.by_panel_total(self.raw, panel)
+            return [self.preprocessor] * len(selections)
+        panels = [each.columns for each in selections]
+        raw = holding_columns(self.raw, np.unique(np.concatenate(panels))) or self.raw
+        return [self.preprocessor.by_panel_total(raw, panel) for panel in panels]
 
     def predictors(
         self,

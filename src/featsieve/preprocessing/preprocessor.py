@@ -10,7 +10,17 @@ from scipy import sparse
 from featsieve.data.columns import Columns
 from featsieve.data.levels import Levels, levels_among, levels_of, recoded, with_levels
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import Lazy, Piece, SomeColumns, Table, dense, narrowed, pieces, read
+from featsieve.engine.tables import (
+    Lazy,
+    Piece,
+    SomeColumns,
+    Table,
+    dense,
+    is_worth_a_copy,
+    narrowed,
+    pieces,
+    read,
+)
 from featsieve.messages import parameter
 from featsieve.preprocessing.categories import common_levels
 from featsieve.preprocessing.cohorts import harmonized
@@ -73,10 +83,10 @@ class Preprocessor:
         if self.depths or (self.kinds == "intensity").any() or (self.kinds == "unused").any():
             depths = np.transpose([depth.depths(table) for depth in self.depths])
             depths = depths.reshape(table.shape[0], len(self.depths))
-            if isinstance(table, Lazy):
-                table = with_levels(_Changed(table, self, depths), self.levels)
-            else:
+            if is_worth_a_copy(table):
                 table = self.changed(table, depths, np.arange(table.shape[1]))
+            else:
+                table = with_levels(_Changed(table, self, depths), self.levels)
         return harmonized(table, cohorts) if self.harmonize else table
 
     def of_panel(self, table: Table, panel: HostArray, cohorts: HostArray | None = None) -> Table:
