@@ -99,6 +99,12 @@ def test_the_refusal_names_the_field(tmp_path, word, content, message):
         load(tmp_path / "model.npz")
 
 
+def test_the_columns_of_a_table_have_one_length():
+    document = schema().write(fitted("sce-cv"))
+    name_and_column = document["cv_results"]["dict"][-1]
+    assert refuses(document, name_and_column, 1, np.zeros(7))
+
+
 def test_a_model_that_would_not_open_is_not_written(tmp_path):
     model = deepcopy(fitted("sieve"))
     model.ranking_[:] = 1

@@ -247,6 +247,11 @@ def _check_ranking(selector: Any, sizes: Sizes) -> None:
     require(0 <= selector.n_features_to_select_ <= len(ends), "has an impossible panel size")
 
 
+def _check_table(table: dict[str, Any], sizes: Sizes) -> None:
+    for column in table.values():
+        array("", "rows").check(column, sizes)
+
+
 def _complete_sparse_network(model: Any, sizes: Sizes) -> None:
     _check_ranking(model, sizes)
     layers = model._predictor.network
@@ -285,7 +290,7 @@ RANKING = {
     "n_features_to_select_": int,
     "_ends": array("i", None).otherwise(UNSET),
 }
-CLASSES, TABLE = array("", "classes"), Field(dict[str, np.ndarray])
+CLASSES, TABLE = array("", "classes"), Field(dict[str, np.ndarray], _check_table)
 SPARSE_NETWORK = {
     **RANKING,
     "_predictor": part(Predictor, features="features", outputs="outputs"),
