@@ -88,12 +88,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--problems", nargs="+", choices=PROBLEMS, default=list(PROBLEMS))
+    parser.add_argument("--most-rows", type=int, default=5000, help="leave out larger tables")
     parser.add_argument("--seed", type=int, default=0)
     options, rows = parser.parse_args(), []
     warnings.simplefilter("ignore")
     for method, name, shape in product(options.methods, options.problems, SHAPES):
-        if method == "lassonet" and shape != SHAPES[0]:
-            continue  # its path is too slow for the larger tables
+        if shape[0] > options.most_rows or (method == "lassonet" and shape != SHAPES[0]):
+            continue  # LassoNet's path is too slow for the larger tables
         for X, y, planted in draws(name, shape, options.seed):
             start = time.process_time()
             found = 100 * np.isin(planted, METHODS[method](X, y, len(planted))).mean()
