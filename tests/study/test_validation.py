@@ -177,3 +177,21 @@ def test_the_notes_state_no_guess_about_the_new_table(rng):
     model = PanelModel(Sieve(1), random_state=0).fit(X[["g"]], y)
     counts = pd.DataFrame(rng.poisson(rng.lognormal(4, 1, 30), (100, 30))).add_prefix("gene")
     assert not any("counts" in note for note in validate(model, new.join(counts), truth).notes)
+
+
+def test_predictions_that_are_all_too_low_are_said_to_be():
+    old, new = cohort(), cohort(seed=1)
+    model = PanelModel(Baseline(1), random_state=0).fit(old[FEATURES], old["marker"] + old["age"])
+    y = new["marker"] + new["age"]
+    assert "too low" in validate(model, new[FEATURES], y + 1).verdict
+    assert "too low" not in validate(model, new[FEATURES], y).verdict
+
+
+def test_a_panel_beside_covariates_is_not_faulted_for_rivals_that_follow_them():
+    X, y = patients(400, 0, signal=0)
+    X["age"] += 2 * (y == "case")
+    X["echo"] += 2 * (y == "case")
+    study = run_study(X[["g", "h", "echo"]], y, covariates=X["age"], **QUICK)
+    assert "clearly worse than" in study.verdict
+    assert "without regard to the covariates" in study.verdict
+    assert "Consider" not in study.verdict

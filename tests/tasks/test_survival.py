@@ -171,8 +171,9 @@ def test_the_default_horizon_is_a_round_time_that_subsets_keep():
     assert target.of_rows(np.flatnonzero(TIMES < 2)).options() == {"event": 1, "at_time": 3}
 
 
-def test_a_column_that_marks_the_censored_is_read_only_when_the_event_is_named():
-    y = pd.DataFrame({"CNSR": ~EVENTS, "AVAL": TIMES})
+@pytest.mark.parametrize("heading", ["CNSR", "is_alive"])
+def test_a_column_that_marks_the_censored_is_read_only_when_the_event_is_named(heading):
+    y = pd.DataFrame({heading: ~EVENTS, "AVAL": TIMES})
     with pytest.raises(ValueError, match="whether 1 marks an event"):
         Survival.of(y)
     target = Survival.of(y, event=0)

@@ -24,6 +24,7 @@ STANDINGS: dict[Standing, str] = {
     "better": "clearly better than",
     "close": "not clearly different from",
 }
+UNADJUSTED_RIVALS = " Unlike the panel, these were chosen without regard to the covariates."
 RIVALS = {
     ALL: "all the features",
     RANDOM: "as many features picked at random",
@@ -163,7 +164,8 @@ class Verdict:
         if not parts:
             return ""
         refitted = ", with its rivals refitted on these samples" if self.is_of_a_model else ""
-        return f"By {metric_name(self.headline['metric'])}{refitted}, it is {'; '.join(parts)}."
+        said = f"By {metric_name(self.headline['metric'])}{refitted}, it is {'; '.join(parts)}."
+        return said + UNADJUSTED_RIVALS * self._was_adjusted
 
     @property
     def reservations(self) -> list[str]:
@@ -191,6 +193,8 @@ class Verdict:
 
     def _on_rival(self, row: pd.Series) -> str:
         metric, rival = row["metric"], rival_name(row["rival"])
+        if self._was_adjusted and row["rival"] != COVARIATES:
+            return ""
         theirs, ours = (format_score(row[name], metric) for name in ("rival_score", "score"))
         if standing(row) == "worse" and self._beats_chance(row["rival"]):
             refitted = ", refitted on these samples," * self._is_refitted(row["rival"])
@@ -230,6 +234,11 @@ class Verdict:
         """Words for a fitted model's score, if it predicts from covariates too."""
         uses = self.is_of_a_model and self.evaluation.models[0].covariate_names_
         return " of the panel with the covariates" if uses else ""
+
+    @property
+    def _was_adjusted(self) -> bool:
+        """Whether the panel was chosen for what it adds to covariates, as no baseline is."""
+        return self.gain is not None or COVARIATES in self.evaluation.frozen
 
     def _is_refitted(self, rival: str) -> bool:
         return self.is_of_a_model and rival not in self.evaluation.frozen

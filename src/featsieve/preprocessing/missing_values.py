@@ -33,7 +33,7 @@ def with_fill_values(
         for part in _parts(np.arange(len(fills)), len(rows)):
             fills[part] = _standardised(sample, scaling, part)[0].min(axis=0)
     if target.supervised:
-        numbers = target.as_numbers()[rows]
+        numbers = target.of_interest().as_numbers()[rows]
         for part in _parts(columns, len(rows)):
             values, missing = _standardised(sample, scaling, part)
             telling, places = _places_by_target(values, missing, numbers, n_tests=len(columns))

@@ -24,6 +24,7 @@ RECENTRED = (
     "Without regard to the target, each feature was first moved to its training mean, and all "
     "were stretched by one factor."
 )
+MOVED = "Only its intercept and threshold were moved to another prevalence, which changes no call."
 
 
 def validation_methods(results: "Validation") -> str:
@@ -37,7 +38,7 @@ def validation_methods(results: "Validation") -> str:
         f"It also predicts from {listed(model.covariate_names_, 20)}."
         if model.covariate_names_
         else "",
-        f"Its {kept} were not changed.",
+        MOVED if results.moved_to_prevalence else f"Its {kept} were not changed.",
         *preprocessing(model),
         RECENTRED if results.recentred else "",
         *missing_values(model, results.shift["feature"][results.shift["measured"] < 1].tolist()),
@@ -47,6 +48,11 @@ def validation_methods(results: "Validation") -> str:
         *measures(results.evaluation),
         *_added_value(results),
         *_refitted_rivals(results),
+        "" if results.cohorts is None else "Each cohort was also scored by itself.",
+        "Each feature was also tested by itself, without correction for their number."
+        * bool(results.shift["p"].notna().any()),
+        "A recalibrated copy was fitted afterwards; no score here is of it."
+        * (results.recalibrated is not None),
     ]
     return " ".join(filter(None, sentences))
 
@@ -65,20 +71,23 @@ def _interval(results: "Validation") -> str:
 
 def _added_value(results: "Validation") -> Iterator[str]:
     if COVARIATES in results.evaluation.frozen:
-        yield "It was compared with a model of the covariates alone, frozen in the same way."
+        yield "The model was compared with one of the covariates alone, frozen in the same way."
     if results.added_value is not None and results.samples.covariates is not None:
         yield (
             f"The {results.added_value.name} of the panel's score was adjusted for "
             f"{listed(results.samples.covariates.columns, 20)}, and tested by the likelihood ratio."
         )
-    if len(markers := results.replication.against["rival"]):
-        yield f"A paired test compared it with {listed(markers)}, taken in the better direction."
+    if len(against := results.replication.against):
+        yield (
+            f"A paired test compared the model's {metric_name(against['metric'].iloc[0])} with "
+            f"that of {listed(against['rival'])}, taken in the better direction."
+        )
 
 
 def _refitted_rivals(results: "Validation") -> Iterator[str]:
     rivals = results.judgement.comparisons["rival"]
     if names := [rival_name(name) for name in rivals if name not in results.evaluation.frozen]:
         yield (
-            "It was compared with predictors that were cross-validated within the new samples, "
-            f"on: {'; '.join(names)}."
+            "The model was compared with predictors that were cross-validated within the new "
+            f"samples, on: {'; '.join(names)}."
         )

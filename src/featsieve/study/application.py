@@ -10,6 +10,7 @@ from featsieve.data.dataset import Dataset
 from featsieve.data.levels import OTHER
 from featsieve.data.objects import with_annotations
 from featsieve.messages import counted, listed, parameter, quoted
+from featsieve.model.adaptation import adapted
 from featsieve.model.disclosure import gap_fills, prevalence_note, threshold_note
 from featsieve.model.novelty import FLAGGED
 from featsieve.model.panel_model import PanelModel
@@ -56,7 +57,7 @@ def apply_model(
         model, data.X, data.feature_names, any_scale, recentre, covariates=covariates
     )
     values = model.transform(data.X, data.feature_names)
-    tell(*_notes(model, data, values, predicting=not subset))
+    tell(*_notes(model, data, values, at_time, predicting=not subset))
     table = values
     if not subset:
         table = rounded(
@@ -72,8 +73,18 @@ def apply_model(
     return table
 
 
+def _for_times(model: PanelModel, at_time: Sequence[float]) -> PanelModel:
+    """With the horizon of the first column of risks."""
+    return adapted(model, None, at_time[0]) if len(at_time) and at_time[0] else model
+
+
 def _notes(
-    model: PanelModel, data: Dataset, values: pd.DataFrame, *, predicting: bool
+    model: PanelModel,
+    data: Dataset,
+    values: pd.DataFrame,
+    at_time: Sequence[float],
+    *,
+    predicting: bool,
 ) -> Iterator[str]:
     if note := normalisation_note(model.normalize, model.kinds_[model.panel_]):
         yield f"{note}, as they were for training."
@@ -92,7 +103,9 @@ def _notes(
         yield f"Filled missing values in {counted(partial, 'sample')} with {fills}."
     if predicting:
         yield from _on_unknown_levels(values, inputs == OTHER)
-        yield from filter(None, [threshold_note(model), prevalence_note(model)])
+        yield from filter(
+            None, [threshold_note(_for_times(model, at_time)), prevalence_note(model)]
+        )
     if predicting and (seen := model.count_training_rows(data.X, data.feature_names)):
         yield f"The model was trained on {seen:,} of these samples, so it predicts them too well."
 

@@ -30,6 +30,7 @@ OF_THE_MODEL = (
     *("groups", "group_pattern", "independent", "covariates", "time", "cohort"),
     *("event", "at_time", "prevalence"),
 )
+RECALIBRATED = "A copy was recalibrated on these samples. No score here is of it."
 RECENTRED = "The cohort was first re-centred, so this does not test the model on single samples."
 
 
@@ -56,6 +57,7 @@ class Validation(Results):
     replication: Replication
     recalibrated: PanelModel | None
     recentred: bool
+    moved_to_prevalence: bool
 
     @property
     def shift(self) -> pd.DataFrame:
@@ -157,7 +159,7 @@ def validate(
         {"model": model}, data, y, any_scale, recentre, random_state=random_state, **settings
     )
     evaluation = evaluation_of(setup, cv=folds, baselines=baselines, n_jobs=n_jobs)
-    caveats = list(filter(None, [problem, RECENTRED * recentre]))
+    caveats = list(filter(None, [problem, RECENTRED * recentre, RECALIBRATED * recalibrate]))
     used, known = evaluation.models[0], setup.samples
     model = adapted(model, settings.get("prevalence"), settings.get("at_time"))
     replication = Replication.of(model, used, setup, evaluation, _markers(data, y, against))
@@ -179,6 +181,7 @@ def validate(
         replication=replication,
         recalibrated=recalibrated,
         recentred=recentre,
+        moved_to_prevalence=settings.get("prevalence") is not None,
     )
 
 

@@ -15,7 +15,7 @@ from featsieve.engine.losses import SquaredError
 from featsieve.engine.scaling import Scaling
 from featsieve.messages import parameter, shortened
 from featsieve.tasks.measures import Assessment, Forecasts, Measure
-from featsieve.tasks.scores import ScoreSums, explained
+from featsieve.tasks.scores import ScoreSums, explained, format_amount
 from featsieve.tasks.target import (
     EstimatorType,
     Figure,
@@ -26,6 +26,8 @@ from featsieve.tasks.target import (
     Words,
 )
 
+TOLERATED_BIAS = 0.2  # standard deviations of the target
+MOST_RESERVATIONS = 3
 EXTREMES = 5
 USUAL_EXTREME = 4  # standard deviations; the folds' scatter allows for values up to here
 MARGIN = 1.5  # found by simulating log-normal targets
@@ -98,7 +100,7 @@ class Quantities(Target):
         return {"r2": explained(self._columns, predictions, self.centre)}
 
     def assessment(self, forecasts: Forecasts) -> Assessment:
-        measures = []
+        measures, said = [], []
         for name, values in zip(forecasts.target_names, self._columns.T, strict=True):
             errors = forecasts.column(f"predicted {name}") - values
             found = {
@@ -108,7 +110,13 @@ class Quantities(Target):
                 "error of guessing the mean": forecasts.mean_size(abs(values - values.mean())),
             }
             measures += [Measure(kind, name, *interval) for kind, interval in found.items()]
-        return Assessment(measures, [])
+            bias, low, high = found["mean error"]
+            if low * high > 0 and abs(bias) > TOLERATED_BIAS * values.std():
+                said.append(
+                    f"Its predictions of {shortened(name)} are too {'high' if bias > 0 else 'low'} "
+                    f"for these samples, by {format_amount(abs(bias))} on average."
+                )
+        return Assessment(measures, said[:MOST_RESERVATIONS])
 
     def composition(self, target_names: list[str]) -> dict[str, float]:
         figures: dict[str, float] = {"samples": len(self)}

@@ -36,7 +36,9 @@ from featsieve.tasks.target import (
 )
 
 LARGEST_CODE = 9  # in a column that says how each time ended
-CENSORING = re.compile(r"censor|cnsr|(?<![a-z])cens(?![a-z])", re.IGNORECASE)
+CENSORING = re.compile(
+    r"censor|cnsr|(?<![a-z])cens(?![a-z])|alive|living|surviv(ed|or)", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -153,8 +155,9 @@ class Survival(Target):
             return Formula(
                 "Each sum is a log hazard. At each time in the baseline table, a cause's hazard is "
                 "its step in cumulative hazard times exp(its sum). Of those still free of any "
-                "event, a share 1 - exp(-both hazards) then has one, divided between the causes "
-                "as their hazards are. The risk adds up the part of the event of interest.",
+                "event, a share 1 \N{MINUS SIGN} exp(-both hazards) then has one, divided between "
+                "the causes as their hazards are. The risk adds up the part of the event of "
+                "interest.",
                 "hazard ratio",
             )
         return Formula(
