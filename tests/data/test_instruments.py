@@ -362,3 +362,24 @@ def test_regions_without_names_are_not_taken_for_samples(read, rng):
 def test_wells_without_a_sample_are_skipped(read, levels):
     table = wells(levels).to_csv(index=False) + ",P0,1,38.5\n,P1,1,Undetermined\n"
     assert list(read(table, target=None).sample_ids) == IDS
+
+
+def test_one_patient_may_lack_the_whole_panel(read, levels, sheet):
+    long = levels.rename_axis(index="Run", columns="Protein").stack().rename("Intensity")
+    layout = read(long.to_csv(), labels=sheet).layout
+    options = {"target": None, "only": ["P39"], "usual_layout": layout}
+    patient = long.iloc[:39]
+    assert read(patient.to_csv(), **options).X["P39"].isna().tolist() == [True]
+    with pytest.raises(ValueError, match="lacks 1 of the 1"):
+        read(patient.rename(str.lower, level="Protein").to_csv(), **options)
+
+
+def test_a_few_analytes_in_duplicate_are_a_long_table(read, levels, sheet):
+    table = wells(levels, gene="Assay", value="Calc. Conc", well="Well").astype({"Well": str})
+    table["Well"] = "A" + table["Well"]
+    np.testing.assert_allclose(read(table, labels=sheet).X, levels.iloc[:, :5])
+
+
+def test_the_block_without_a_word_holds_the_values(read, levels, assert_is_levels):
+    table = by_protein(levels).join(by_protein(levels / 100, "{}.Detection Pval"))
+    assert_is_levels(read(table.to_csv(), target=None))

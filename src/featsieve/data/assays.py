@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -31,11 +32,8 @@ def assay_names(paths: Sequence[Path], request: Request) -> list[str]:
     names = [SUFFIXES.sub("", path.absolute().name, 1) for path in paths]
     if len(set(names)) < len(names):
         names = [path.absolute().parent.name for path in paths]
-    known = {
-        name.partition(":")[0]
-        for name in (*request.expected, *(request.usual_layout or ()))
-        if ":" in name
-    }
+    full_names = [*request.expected, *(request.usual_layout or ())]
+    known = {name.partition(":")[0] for name in full_names if ":" in name}
     return distinguished([_likest(name, known) for name in names])
 
 
@@ -179,9 +177,7 @@ def _common_ids(
 
 
 def _refuse_sparse_text(parts: list[Contents]) -> None:
-    text = [
-        part.feature_names[j] for part in parts for j, levels in enumerate(part.levels) if levels
-    ]
+    text = [name for part in parts for name in compress(part.feature_names, part.levels)]
     if text and not all(isinstance(part.values, np.ndarray) for part in parts):
         raise ValueError(
             f"Features of text ({listed(text)}) cannot stand beside a sparse matrix. Leave them "

@@ -29,7 +29,8 @@ def as_expected(contents: Contents, request: Request) -> Contents:
     columns = matched_by_either(wanted, contents.feature_names, contents.aliases)
     if absent := [name for name, column in zip(wanted, columns, strict=True) if column < 0]:
         # A long table has no row for what was not seen in its samples, however few they are.
-        is_long = "absent_pairs" in contents.layout and len(absent) < len(wanted)
+        known = {*request.usual("commonest", ())} & {*contents.feature_names}
+        is_long = "absent_pairs" in contents.layout and (known or len(absent) < len(wanted))
         unlisted = request.usual("absent_pairs") if is_long else None
         could_be_zero = len(absent) <= MOST_ABSENT * len(wanted)
         if not unlisted and not (request.absent_as_zero and could_be_zero):

@@ -39,7 +39,7 @@ ID_NAME = re.compile(
 GENE_NAME = re.compile(
     r"id_ref|(ensembl|entrez|hgnc|hugo)[\W_]*(gene)?[\W_]*(id|symbol)?|clade_name|accession"
     r"|(# ?|pg\.|majority.)?(gene|probe|probe[\W_]*set|transcript|protein|feature|symbol|peptide"
-    r"|metabolite|compound|lipid|mirna|otu|asv|taxon|pathway)s?"
+    r"|metabolite|compound|lipid|mirna|otu|asv|taxon|pathway|peak)s?"
     r"[\W_]*(id|identification|name|symbol|group|family|accession)?s?",
     re.I,
 )

@@ -19,7 +19,7 @@ NORMALISED = re.compile(r"lfq|norm|corrected")
 QUANTITY = re.compile(
     r"(?<![^\W_])(intensity|abundances?|quantity|area|(max)?lfq|normali[sz]ed|corrected|raw|scaled"
     r"|grouped|reporter|peak|height|ibaq|ratio|counts?|reads|[fr]pkm|[tc]pm|spectral|peptides|psms?"
-    r"|unique|razor|total|pval|detection|avg|signal|snr|stderr|num|frac|norm(?=\. ))(?![^\W_])"
+    r"|unique|razor|total|pval|detection|avg|signal|snr|stderr|num|frac|norm(?=\. |\)))(?![^\W_])"
 )
 
 
@@ -58,9 +58,8 @@ def one_block(
 ) -> tuple[list[int], str]:
     """The columns to read, and the words that choose them: by default, the best intensities."""
     words = plain(request.block or request.usual("block") or "")
-    samples = {
-        j: rows_in_sheet.get(j, _sample_of(headings[j])) for j in _holding(words, headings, request)
-    }
+    columns = _holding(words, headings, request)
+    samples = {j: rows_in_sheet.get(j, _sample_of(headings[j])) for j in columns}
     blocks = defaultdict(list)
     # Beside `Intensity S1`, a column headed `Intensity` is their sum.
     for j in [j for j, sample in samples.items() if sample != ""] or samples:
@@ -73,7 +72,10 @@ def one_block(
         if INTENSITY.search(name)
         and (do_recur or (len(block) > 1 and not rows_in_sheet and name != "area"))  # or a place
     }
-    best = [name for name in merits if merits[name] == max(merits.values())] or list(blocks)
+    # Beside `S1 Pval`, the column headed `S1` holds the values.
+    is_bare = not rows_in_sheet and any(held[samples[j]] > 1 for j in blocks.get("", ()))
+    best = [name for name in merits if merits[name] == max(merits.values())]
+    best = best or ([""] if is_bare else list(blocks))
     if do_recur and len(best) > 1:
         examples = listed(quoted(headings[blocks[name][0]]) for name in best)
         raise ValueError(

@@ -47,6 +47,7 @@ ROLES = ("id_column", "feature_column", "value_column")
 COMPOSED = partial(normalize, "NFC")
 MOST_COLUMNS, MOST_REPLICATES, FEWEST_MEASUREMENTS = 100, 4, 3
 MOST_IN_RAREST, LEAST_IN_COMMONEST = 10, 100  # reads
+N_COMMONEST = 5  # features by which a later file is known to be of the same assay
 FEWEST_UNNAMED_FEATURES = 10  # any fewer could be visits or conditions
 
 
@@ -116,10 +117,9 @@ def samples_in_long(
     samples, features = _codes(grid, roles.sample), _codes(grid, roles.feature)
     ids = grid.text(roles.sample, _firsts(samples))
     # Controls recur on every plate, and the sheet does not list them.
-    is_used = (
-        np.full(len(ids), True) if sheet is None else best_match(sheet, ids, request).rows >= 0
-    )
-    values, codes = _one_value(grid, roles, _pairs(samples, features), is_used[samples], notes)
+    listed_rows = np.zeros(len(ids)) if sheet is None else best_match(sheet, ids, request).rows
+    is_used = listed_rows[samples] >= 0
+    values, codes = _one_value(grid, roles, _pairs(samples, features), is_used, notes)
     others = [j for j in range(len(grid.names)) if j not in (roles.feature, roles.value)]
     facts = [j for j in others if _follows(grid, j, samples)]
     for column in set(grid.named(*request.descriptors)) - set(facts):
@@ -159,10 +159,11 @@ def samples_in_long(
     note = "The table is long, with samples in {}, features in {} and values in {}."
     known = dict.fromkeys(range(len(facts)), kinds.ABOUT_SAMPLES)
     contents = samples_in_rows(wide, request, ids=facts.index(roles.sample), known=known)
+    commonest = [names[j] for j in np.argsort(-np.bincount(features), kind="stable")[:N_COMMONEST]]
     return replace(
         contents,
         conditions_met=conditions,
-        layout=dict(zip(ROLES, headings, strict=True), absent_pairs=absent),
+        layout=dict(zip(ROLES, headings, strict=True), absent_pairs=absent, commonest=commonest),
         notes=[note.format(*map(quoted, headings)), *notes, *contents.notes],
     )
 
@@ -191,18 +192,16 @@ def _value_column(
     headed = next((columns[0] for columns in found if len(columns) == 1), None)
     are_many, is_bare = n_features >= FEWEST_UNNAMED_FEATURES, len(grid.names) == len(ROLES)
     are_single = n_pairs == len(grid)
-    if request.feature_column:
-        do_cross = True
-    elif is_headed and headed is not None and SAMPLE.fullmatch(grid.names[sample]):
+    is_full = n_pairs > max(0.9 * n_features * n_samples, len(grid) / (MOST_REPLICATES + 1))
+    if is_headed and headed is not None and SAMPLE.fullmatch(grid.names[sample]):
         do_cross = n_pairs >= 2 * n_samples  # even in the file of one patient
     elif n_pairs < 2 * max(n_features, n_samples):
         do_cross = False
     elif is_headed:
-        do_cross = are_many or n_pairs > 0.9 * len(grid) or headed is not None
+        do_cross = is_full or are_many or n_pairs > 0.9 * len(grid) or headed is not None
     else:
-        is_full = n_pairs > max(0.9 * n_features * n_samples, len(grid) / (MOST_REPLICATES + 1))
         do_cross = is_full or (is_bare and are_single)
-    if not do_cross:
+    if not do_cross and not request.feature_column:
         return None
     if request.value_column:
         return locate(request.value_column, grid.names)
