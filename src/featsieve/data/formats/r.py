@@ -58,7 +58,7 @@ def read_r(source: Source, request: Request) -> Grid | Contents:
         if labels is None and not isinstance(table.columns, pd.RangeIndex):
             return grid_of(table, request)
         text = table.select_dtypes(exclude=["number", "bool"])
-        vectors |= {name: text[name] for name in text}
+        vectors |= {str(name): cells for name, cells in text.items()}
         ids = [n for n in table if (n in text or ID_NAME.fullmatch(str(n))) and table[n].is_unique]
         if ids and not _has_names(table):  # a tibble keeps its row names in a column
             table = table.drop(columns=ids[0]).set_axis(texts(table[ids[0]]))
