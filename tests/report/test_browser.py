@@ -99,6 +99,12 @@ def test_print_shows_what_was_folded_and_fits_the_paper(page):
     assert page.evaluate("document.documentElement.scrollWidth") <= 673
 
 
+def test_a_short_name_is_not_broken_at_its_hyphen(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    lines = "e => (e.textContent = 'HLA-'.repeat(20), e.getClientRects().length)"
+    assert page.locator("#verdict .name", has_text="gene").first.evaluate(lines) == 1
+
+
 def test_a_table_that_is_copied_keeps_its_columns(page):
     for table in page.locator("table:visible").all():
         lines = table.inner_text().strip().split("\n")

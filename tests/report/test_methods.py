@@ -66,9 +66,7 @@ def test_the_kinds_of_the_columns_are_counted():
         "number": 1,
         "category": 1,
     }
-    assert "12 as intensities, in which 0 is a missing value; 1 as plain numbers; 1 as cat" in (
-        study.methods
-    )
+    assert "a missing value (12); plain numbers (1); categories (1)." in study.methods
     assert "count" not in study.methods.lower()
 
 
@@ -93,6 +91,28 @@ def test_the_search_and_its_screen_are_named(search, phrase):
     assert "among 9 listed candidates" in methods
 
 
+def test_without_a_target_there_is_no_screen_and_the_score_is_explained():
+    methods = studied(y=None, task="unsupervised").methods
+    assert "selected to stand for all the others, with no target, by" in methods
+    assert "the share of the table's variation" in methods
+    assert "screen" not in methods
+
+
+def test_a_covariate_that_is_filled_is_counted_if_the_model_predicts_from_it():
+    age = pd.DataFrame({"age": np.where(PAIRS % 5, PAIRS % 7, np.nan)})
+    assert "missing in 1 of the predictor's" in studied(covariates=age, use_covariates=True).methods
+    assert "no missing values" in studied(covariates=age).methods
+
+
+def test_a_fill_beyond_the_clip_is_not_passed_off_as_a_value_of_the_feature(rng):
+    signal, lost = rng.normal(size=300), rng.random(300) < 0.2
+    table = pd.DataFrame({"a": np.where(lost, np.nan, signal), "b": rng.normal(size=300)})
+    y = np.where(lost, -9, signal) + rng.normal(size=300)
+    study = studied(table, y, n_features_to_select=1, estimator="linear")
+    assert study.model.standardisation_.loc["a", "gap_value"] == -5
+    assert "(-5 SD from the mean of a)" in study.methods
+
+
 def test_each_rule_of_the_threshold_is_stated():
     assert "set for a sensitivity of 90%" in studied(sensitivity=0.9).methods
     assert "above 0.1. The threshold is the prevalence" in studied(prevalence=0.1).methods
@@ -108,7 +128,7 @@ def test_a_wild_target_is_said_to_be_clipped():
 def test_trees_are_not_said_to_have_missing_values_replaced():
     holed = X.mask(np.random.default_rng(0).random(X.shape) < 0.05)
     assert "were replaced by" in studied(holed).methods
-    assert "were left so for the predictor" in studied(holed, estimator="trees").methods
+    assert "were left so." in studied(holed, estimator="trees").methods
 
 
 @pytest.mark.parametrize("causes", [[0, 1, 1, 1], [0, 1, 1, 2]])
@@ -119,7 +139,7 @@ def test_survival_states_its_risk_groups_and_estimators(causes):
     methods = studied(y=y, event=1, at_time=2).methods
     assert "at higher risk if its log hazard is above 0, the training average" in methods
     assert "Risks were checked at time 2," in methods
-    assert ("Aalen-Johansen" in methods) == (2 in causes)
+    assert ("Aalen-Johansen" in methods) == (2 in causes) != ("Kaplan-Meier" in methods)
 
 
 def test_a_scorers_interval_is_not_called_a_jackknife():

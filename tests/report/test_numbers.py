@@ -159,7 +159,13 @@ def answers_by_hand(written, X, depth=None):
     if model.task_ == "survival":
         hazards = table(part(written.page, "hazards")).astype(float).set_index("By time")
         risk = 1 - np.exp(-hazards.loc[4].iloc[0] * np.exp(sums[:, 0]))
-        return {"log hazard": sums[:, 0]} | ({} if written.kind == "competing" else {"risk": risk})
+        if written.kind == "competing":
+            baseline = written.files["baseline_hazard"].query("time <= 4").iloc[:, 1:]
+            steps = np.diff(baseline, axis=0, prepend=0)[:, None] * np.exp(sums)
+            both = steps.sum(axis=2)
+            free = np.exp(both - both.cumsum(axis=0))
+            risk = (free * -np.expm1(-both) * steps[..., 0] / np.maximum(both, 1e-300)).sum(axis=0)
+        return {"log hazard": sums[:, 0], "risk": risk}
     limits = weights.iloc[-1].to_numpy()
     if model.task_ == "multilabel":
         chances = expit(sums)

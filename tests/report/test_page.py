@@ -9,7 +9,7 @@ from matplotlib import pyplot as plt
 from pages import DASH, figures, part, prose, states, table
 from planted import genes, modules, planted
 
-from featsieve import CentroidEncoder, Sieve, run_study, validate
+from featsieve import CentroidEncoder, Sieve, plot, run_study, validate
 from featsieve.cli.flags import with_flags
 from featsieve.data.objects import dataset_of
 from featsieve.study import portrait
@@ -121,6 +121,37 @@ def test_a_pair_is_named_and_drawn(rng):
     shown = table(part(page, "panel")).set_index("Feature")
     assert shown["Acts"].to_dict() == {"g1": "only with g4", "g4": "only with g1"}
     assert {"g1", "g4", "mean fat"} <= figures(page)["interaction"]
+
+
+def test_a_factor_of_a_product_has_no_odds_ratio(rng):
+    X = genes(rng.normal(size=(150, 3)))
+    study = studied(X["g0"] * X["g1"] + X["g2"] + rng.normal(size=150) / 3 > 0, X, 3)
+    ratios = table(part(study.to_html(), "coefficients")).set_index("Term")["Odds ratio"]
+    assert (ratios[["g0", "g1", "g2"]] == DASH).tolist() == [True, True, False]
+    assert study.coefficients.set_index("term").loc[["g0", "g1"], "odds_ratio"].isna().all()
+
+
+def test_a_feature_with_one_missing_value_is_not_measured_in_all():
+    X, y, useful = planted(400, 4)
+    X[0, useful] = np.nan
+    assert set(table(part(studied(y, X).to_html(), "panel"))["Measured"]) <= {"99.7%", "99.8%"}
+
+
+def test_the_example_suits_small_units_and_a_harmonised_centre_is_zero():
+    y, site = pd.Series(1e-7 * X.sum(axis=1), name="molar"), np.arange(60) // 20
+    study = studied(y, size=4, cohort=site, harmonize=True, folds=None, estimator="linear")
+    page = study.to_html()
+    assert set(table(part(page, "coefficients"))["Centre"]) == {"0", DASH}
+    stated = float(re.search("molar: (\\S+)\\.$", prose(part(page, "example")))[1])
+    assert float(table(part(page, "example")).iloc[-1, -1]) == pytest.approx(stated, abs=1e-12)
+
+
+def test_without_a_target_chance_is_drawn_for_each_size_and_no_rival_gets_trees():
+    study = studied(None, modules(400), task="unsupervised")
+    (line,) = [one for one in plot.score_by_k(study.evaluation).lines if one.get_ls() == ":"]
+    assert line.get_ydata() == pytest.approx(study.sizes["chance"])
+    assert "nonlinear" not in prose(part(study.to_html(), "comparisons"))
+    plt.close()
 
 
 def test_trees_have_no_formula():

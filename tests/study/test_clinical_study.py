@@ -154,7 +154,7 @@ def test_the_methods_paragraph_is_true_to_the_run(study, folder):
         "forward selection",
         "from the panel and the covariates, was a ridge-penalised logistic",
         "(1 on a log scale)",
-        "missing in 1 of the panel's features",
+        "missing in 1 of the predictor's inputs",
         f"called flu if its probability is above {study.model.threshold_:.3g}",
         "sensitivity of 90%",
         "leaving out each of 3 cohorts",

@@ -11,7 +11,6 @@ from featsieve.data.levels import MISSING, OTHER
 from featsieve.engine.arrays import HostArray
 from featsieve.messages import listed
 from featsieve.model.panel_model import PanelModel
-from featsieve.tasks.scores import format_amount
 
 INTERCEPT = "(intercept)"
 AVERAGE = "the feature's training average"
@@ -51,6 +50,8 @@ def log_ratios(model: PanelModel) -> HostArray:
         ratios[: len(has_two)] *= np.where(has_two, np.ptp(scaling.apply(ends), axis=0), 1)[:, None]
     for category in categories(model):
         ratios[category.terms] = category.contrasts[:-1]
+    if (pairs := predictor.model.products) is not None:  # a factor has no one effect
+        ratios[pairs] = np.nan
     return ratios
 
 
@@ -95,8 +96,7 @@ def threshold_note(model: PanelModel) -> str:
 
 
 def prevalence_note(model: PanelModel) -> str:
-    prevalence = model.prevalence
-    if prevalence is None:
+    if (prevalence := model.prevalence) is None:
         return ""
     if isinstance(prevalence, dict):
         shares = listed(f"{100 * share:g}% for {label}" for label, share in prevalence.items())
@@ -107,19 +107,14 @@ def prevalence_note(model: PanelModel) -> str:
 
 def gap_fills(model: PanelModel, features: list[str]) -> str:
     """What a missing value in one of these features counts as, to end a sentence with."""
-    steps = model.standardisation_
-    if steps is None:
+    if (steps := model.standardisation_) is None:
         return AVERAGE
     fills = []
-    special = steps[steps.index.isin(features) & (steps["gap_value"] != 0)]
-    if len(special):
-        values = special["centre"] + special["spread"] * special["gap_value"]
-        logged = special["log_floor"].notna()
-        values = values.mask(logged, special["log_floor"] * np.exp(values.where(logged)))
-        found = listed((f"{format_amount(value)} for {name}" for name, value in values.items()), 3)
+    special = steps["gap_value"][steps.index.isin(features) & (steps["gap_value"] != 0)]
+    if len(special):  # not in the feature's units, since it may lie beyond the clip or the floor
+        found = listed((f"{z:+.2g} SD from the mean of {name}" for name, z in special.items()), 3)
         fills.append(f"the value that a missing one stood for in training ({found})")
-    own_level = [name for name in features if f"{name} = {MISSING}" in steps.index]
-    if own_level:
+    if own_level := [name for name in features if f"{name} = {MISSING}" in steps.index]:
         fills.append(f"a level of their own (for {listed(own_level, 3)})")
     if len(special) + len(own_level) < len(features):
         fills.append(f"otherwise {AVERAGE}" if fills else AVERAGE)

@@ -2,11 +2,10 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from featsieve.evaluation.summary import Evaluation
 from featsieve.plot.predictions import axes_for
-from featsieve.plot.style import BLUE, GREY, legend_below, shortened
+from featsieve.plot.style import BLUE, GREY, legend_below, percent, shortened
 from featsieve.tasks.diagnosis import Diagnosis
 from featsieve.tasks.precision import precision_curve
 from featsieve.tasks.prognosis import Prognosis
@@ -28,9 +27,9 @@ def calibration(evaluation: Evaluation, *, ax: Axes | None = None) -> Axes:
     ax.plot(predicted, observed, "o-", color=BLUE, ms=5, clip_on=False)
     top = min(1, 1.05 * max(predicted.max(), high.max()))
     ax.set(xlim=(0, top), ylim=(0, top), ylabel="observed share")
-    ax.set_xlabel(_probability(test), parse_math=False)
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.set_xlabel(f"predicted {_probability(test)}", parse_math=False)
+    ax.xaxis.set_major_formatter(percent)
+    ax.yaxis.set_major_formatter(percent)
     return ax
 
 
@@ -53,7 +52,7 @@ def net_benefit(evaluation: Evaluation, *, ax: Axes | None = None) -> Axes:
     ax.set(xlim=(0, thresholds[-1]), ylim=(-0.15 * prevalence, 1.05 * prevalence))
     ax.set_xlabel(f"threshold of {_probability(test)}", parse_math=False)
     ax.set_ylabel("net benefit")
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.xaxis.set_major_formatter(percent)
     return ax
 
 
@@ -75,14 +74,13 @@ def precision_recall(evaluation: Evaluation, *, ax: Axes | None = None) -> Axes:
 def probabilistic_test(evaluation: Evaluation) -> Diagnosis | Prognosis | None:
     """None unless these figures can be drawn."""
     truth, classes = evaluation.truth, evaluation.truth.as_classes()
-    test: Diagnosis | Prognosis
     if isinstance(truth, Survival):
         test = truth.prognosis(evaluation.forecasts)
         return test if test.probabilities is not None and 0 < test.incidence()[0] < 1 else None
     if classes is None or len(classes.labels) != 2 or not classes.can_be_learnt():
         return None
-    test = classes.diagnosis(evaluation.forecasts)
-    return None if test.probabilities is None else test
+    diagnosis = classes.diagnosis(evaluation.forecasts)
+    return None if diagnosis.probabilities is None else diagnosis
 
 
 def _checked(evaluation: Evaluation) -> Diagnosis | Prognosis:

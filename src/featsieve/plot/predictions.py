@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 from sklearn.metrics import auc, roc_curve
 
@@ -49,7 +49,7 @@ def confusion(
     name_ticks(ax.yaxis, classes.labels)
     ax.set(xlabel="predicted class", ylabel="true class")
     bar = ax.inset_axes((1.03, 0, 0.035, 1))
-    ax.figure.colorbar(image, bar, label="share of the true class", format=PercentFormatter(1))
+    ax.figure.colorbar(image, bar, label="share of the true class", format=style.percent)
     return ax
 
 
@@ -128,7 +128,7 @@ def survival(evaluation: Evaluation, y: ArrayLike | None = None, *, ax: Axes | N
     ax.set(xticks=ticks, ylim=(0, 1.03), xlim=(0, None))
     ax.set_ylabel("cumulative incidence" if is_incidence else "share without the event")
     ax.set_xlabel(shortened(time_name(evaluation, y)), parse_math=False)
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter(style.percent)
     return ax
 
 

@@ -5,12 +5,11 @@ from itertools import cycle
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from featsieve.evaluation.predictions import ALL, COMBINED, COVARIATES
 from featsieve.evaluation.summary import Evaluation
 from featsieve.evaluation.verdict import metric_name
-from featsieve.plot.style import COLOURS, GREY, MARKERS, axes, legend_below, shortened
+from featsieve.plot.style import COLOURS, GREY, MARKERS, axes, legend_below, percent, shortened
 from featsieve.tasks.scores import PERCENTAGES
 
 METHOD_NAMES = {
@@ -47,7 +46,9 @@ def score_by_k(
     entries = _curves(ax, sized, headline["method"], label)
     for score in rows.loc[rows["method"] == ALL, "score"]:
         entries[METHOD_NAMES[ALL]] = ax.axhline(score, color="black", linestyle="--", lw=1)
-    if rows["chance"].notna().any():
+    if (own := sized[sized["method"] == headline["method"]])["chance"].nunique() > 1:
+        (entries["chance"],) = ax.plot(own.groupby("k")["chance"].mean(), ":", color=GREY)
+    elif rows["chance"].notna().any():
         entries["chance"] = ax.axhline(chosen["chance"].iloc[0], color=GREY, linestyle=":")
     entries["each fold's own size" if headline["auto_k"] else "chosen size"] = _star(
         ax, chosen.iloc[0]
@@ -95,4 +96,4 @@ def _label_axes(ax: Axes, ks: list[int], metric: str) -> None:
     ax.set_xticks([], minor=True)
     ax.set_ylabel(f"held-out {metric_name(metric)}", parse_math=False)
     if metric in PERCENTAGES:
-        ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        ax.yaxis.set_major_formatter(percent)

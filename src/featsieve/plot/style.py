@@ -34,6 +34,10 @@ def axes(ax: Axes | None, projection: str | None = None) -> Axes:
     return plt.figure(layout="compressed").add_subplot(projection=projection)
 
 
+def percent(share: float, _: object = None) -> str:
+    return f"{100 * share:g}%"
+
+
 def shortened(name: object) -> str:
     """On one line, and cut in the middle, since long names often differ only at one end."""
     text = "".join(letter if letter.isprintable() else " " for letter in str(name))

@@ -66,9 +66,9 @@ def formula_of(model: PanelModel, example: Example | None) -> dict[str, Any] | N
 
 
 def exact(value: float, spread: float = 0) -> str:
-    """With more digits where the value is large beside the spread that it will be divided by."""
+    """With more digits if it is large beside the spread that will divide it, and 0 if tiny."""
     extra = int(np.log10(abs(value) / spread)) + 1 if abs(value) > spread > 0 else 0
-    return f"{value:z.{DIGITS + extra}g}"
+    return f"{value * (abs(value) > 1e-9 * spread):z.{DIGITS + extra}g}"
 
 
 def _rest(name: str, terms: list[str]) -> str:

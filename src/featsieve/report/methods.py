@@ -41,11 +41,11 @@ SELECTORS = {
     "SparseMLPRegressor": NETWORK,
 }
 KINDS = {
-    "count": "as sequencing counts",
-    "intensity": "as intensities, in which 0 is a missing value",
-    "ct": "as Ct values",
-    "number": "as plain numbers",
-    "category": "as categories",
+    "count": "sequencing counts",
+    "intensity": "intensities, in which 0 is a missing value",
+    "ct": "Ct values",
+    "number": "plain numbers",
+    "category": "categories",
 }
 
 
@@ -87,8 +87,8 @@ def samples_in_words(composition: dict[str, float], n_subjects: int | None) -> s
 def _kinds(model: PanelModel) -> Iterator[str]:
     counts = {words: np.count_nonzero(model.kinds_ == kind) for kind, words in KINDS.items()}
     if np.isin(model.kinds_, ["number", "unused"], invert=True).any():
-        kinds = "; ".join(f"{count:,} {words}" for words, count in counts.items() if count)
-        yield f"The features were treated as follows: {kinds}."
+        kinds = "; ".join(f"{words} ({count:,})" for words, count in counts.items() if count)
+        yield f"The features were treated as {kinds}."
 
 
 def preprocessing(model: PanelModel) -> Iterator[str]:
@@ -109,8 +109,10 @@ def _selection(study: "Study") -> Iterator[str]:
     name, size = selector.method_name(), counted(len(study.panel), "feature")
     method = SEARCHES.get(getattr(selector, "search_", "")) or SELECTORS.get(name, name)
     chosen = ", a size chosen from the data," if has_automatic_size(study) else ""
-    yield f"A panel of {size}{chosen} was selected by {method}."
-    if isinstance(selector, Sieve) and selector._search_name(selector.hierarchy) != "linear":
+    aim = "" if samples.target.supervised else f" {samples.target.words.aim},"
+    yield f"A panel of {size}{chosen} was selected{aim} by {method}."
+    may_screen = samples.target.supervised and isinstance(selector, Sieve)
+    if may_screen and selector._search_name(selector.hierarchy) != "linear":
         yield (
             "A screen for curved effects and interactions came first, with a threshold that allows "
             f"for the number of tests, and found {len(selector.terms_) or 'none'}."
@@ -156,14 +158,17 @@ def _design(model: PanelModel) -> Iterator[str]:
 
 
 def _predictor(study: "Study") -> Iterator[str]:
-    model, panel = study.model, study.panel
+    model, panel, covariates = study.model, study.panel, study.samples.covariates
     if model.predictor_ is None:
         return
     inputs = "the panel and the covariates" if model.use_covariates else "the panel"
     yield f"The predictor, from {inputs}, was {model.predictor_.description}"
     if model.predictor_.held_out:
-        yield "Its scores were rescaled to fit inner folds that repeated the selection."
-    yield from missing_values(model, panel["feature"][panel["measured"] < 1].tolist())
+        yield "It was calibrated, and any tuning was on inner folds that repeated the selection."
+    incomplete = panel["feature"][panel["measured"] < 1].tolist()
+    if model.use_covariates and covariates is not None:
+        incomplete += covariates.columns[covariates.isna().any()].astype(str).tolist()
+    yield from missing_values(model, incomplete)
     yield from calling(model)
 
 
@@ -177,10 +182,8 @@ def missing_values(model: PanelModel, features: list[str]) -> Iterator[str]:
         return
     fitted = model.predictor_.model
     takes_them = isinstance(fitted, Trees) or getattr(fitted, "is_raw", False)
-    fate = (
-        "left so for the predictor" if takes_them else f"replaced by {gap_fills(model, features)}"
-    )
-    yield f"Values were missing in {len(features):,} of the panel's features, and were {fate}."
+    fate = "left so" if takes_them else f"replaced by {gap_fills(model, features)}"
+    yield f"Values were missing in {len(features):,} of the predictor's inputs, and were {fate}."
 
 
 def testing(study: "Study") -> Iterator[str]:
@@ -223,8 +226,11 @@ def _rivals(study: "Study") -> Iterator[str]:
 
 
 def measures(evaluation: Evaluation) -> Iterator[str]:
-    """How those of a survival target were estimated."""
-    if not isinstance(truth := evaluation.truth, Survival):
+    """What a score is where its name does not say, and how survival's were estimated."""
+    truth, metric = evaluation.truth, evaluation.headline["metric"]
+    if (evaluation.task, metric) in (("multilabel", "roc_auc"), ("unsupervised", "r2")):
+        yield truth.words.score
+    if not isinstance(truth, Survival):
         return
     if not evaluation.is_frozen:
         yield "Held-out samples were put in risk groups by the model of their own fold."
@@ -233,11 +239,12 @@ def measures(evaluation: Evaluation) -> Iterator[str]:
         "weights. Hazard ratios are from Cox regressions with Efron's rule for ties, and "
         "proportional hazards were tested after Grambsch and Therneau."
     )
-    if truth.competing is not None:
-        yield (
-            "Competing events were pooled. Hazards and concordance are cause-specific, and "
-            "cumulative incidence is the Aalen-Johansen estimate."
-        )
+    yield (
+        "Event-free shares are Kaplan-Meier estimates."
+        if truth.competing is None
+        else "All other causes were one competing event, with a hazard of its own. Hazards and "
+        "concordance are cause-specific, and cumulative incidence is the Aalen-Johansen estimate."
+    )
 
 
 def _intervals(study: "Study") -> str:
@@ -264,5 +271,6 @@ def _stability(study: "Study") -> Iterator[str]:
     if (stability := study.stability) is not None:
         yield (
             f"Stability was measured on {stability.n_resamples} random subsamples of "
-            f"{stability.sample_fraction:.0%}, by the index of Nogueira, Sechidis and Brown (2018)."
+            f"{stability.sample_fraction:.0%}, without tuning the selector again, by the index of "
+            "Nogueira, Sechidis and Brown (2018)."
         )

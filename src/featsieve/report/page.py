@@ -121,7 +121,7 @@ def _environment() -> Environment:
         "standing": standing,
         "metric_name": metric_name,
         "rival_name": rival_name,
-        "percent": "{:.0%}".format,
+        "percent": lambda x: f"{min(x, 0.999):.1%}" if 0.995 <= x < 1 else f"{x:.0%}",
         "number": methods.figure_of,
         "amount": lambda value: format_amount(value).replace("-", "\N{MINUS SIGN}"),
         "exact": exact,

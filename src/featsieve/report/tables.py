@@ -1,7 +1,6 @@
 """Results as CSV, with text that stays text."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -38,13 +37,8 @@ def best_known(features: pd.DataFrame) -> dict[str, str]:
 def flattened(described: pd.DataFrame, warning: str = "") -> pd.DataFrame:
     """The table of `describe_panel`, with each list as one text, and any warning in every row."""
     pairs = map(zip, described["substitutes"], described["correlations"])
-    lists: dict[str, Iterable[list[Any]]] = {
-        "high_in": described["high_in"],
-        "low_in": described["low_in"],
-        "substitutes": [[f"{name} ({r:.3f})" for name, r in pair] for pair in pairs],
-    }
-    texts = {name: ["; ".join(map(str, items)) for items in rows] for name, rows in lists.items()}
-    table = described.drop(columns="correlations").assign(**texts)
+    texts = ["; ".join(f"{name} ({r:.3f})" for name, r in pair) for pair in pairs]
+    table = lists_as_text(described.drop(columns="correlations").assign(substitutes=texts))
     return table.assign(warning=warning) if warning else table
 
 
