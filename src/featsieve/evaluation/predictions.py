@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Table
 from featsieve.model.panel_model import PanelModel
-from featsieve.model.prediction.predictor import tagged_for
+from featsieve.model.prediction.panel_predictor import tagged_for
 from featsieve.tasks.target import Target
 
 ALL, RANDOM, COVARIATES, COMBINED = "all", "random", "covariates", "combined"

@@ -10,7 +10,7 @@ from featsieve.engine.arrays import HostArray
 from featsieve.messages import parameter
 from featsieve.model.prediction.calibration import calibration
 from featsieve.model.prediction.decision import Decision
-from featsieve.model.prediction.predictor import PanelPredictor
+from featsieve.model.prediction.panel_predictor import PanelPredictor
 from featsieve.tasks.calls import Prevalence
 from featsieve.tasks.survival import Survival
 from featsieve.tasks.target import Target

@@ -29,7 +29,7 @@ from featsieve.model.expectations import Expectations, depths_of
 from featsieve.model.panel_inputs import PanelInputs
 from featsieve.model.prediction.decision import Decision
 from featsieve.model.prediction.fitting import check_estimator, is_default
-from featsieve.model.prediction.predictor import PanelPredictor, tagged_for
+from featsieve.model.prediction.panel_predictor import PanelPredictor, tagged_for
 from featsieve.model.prediction.training import Selection
 from featsieve.model.training_set import TrainingSet
 from featsieve.preprocessing.depth import Normalize, is_mode

@@ -7,7 +7,7 @@ import numpy as np
 
 from featsieve.engine.arrays import HostArray
 from featsieve.messages import parameter
-from featsieve.model.prediction.predictor import PanelPredictor
+from featsieve.model.prediction.panel_predictor import PanelPredictor
 from featsieve.tasks.classification import Prevalence
 from featsieve.tasks.target import Target
 

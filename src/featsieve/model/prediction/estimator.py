@@ -79,10 +79,10 @@ class UserEstimator:
         if self.is_sparse or (self.names is None and not self.levels):
             return values
         frame = pd.DataFrame(values, columns=self.names)
-        dtype = object if _looks_for_text(self.estimator) else "category"
         for j, levels in self.levels.items():
-            frame.isetitem(j, pd.Series(decoded(values[:, j], levels), dtype=dtype))
-        return frame
+            frame.isetitem(j, decoded(values[:, j], levels))
+        as_text = list(self.levels) if _looks_for_text(self.estimator) else []
+        return frame.astype(dict.fromkeys(frame.columns[as_text], object))
 
     def outputs(self, table: Table) -> HostArray:
         return self.factor * self._uncalibrated(self.given(table)) + self.offsets

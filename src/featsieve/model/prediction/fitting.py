@@ -13,7 +13,7 @@ from featsieve.engine.tables import Table, rows_of
 from featsieve.messages import parameter
 from featsieve.model.prediction.contest import Contender, challenged, tune
 from featsieve.model.prediction.decision import Decision
-from featsieve.model.prediction.predictor import PanelPredictor
+from featsieve.model.prediction.panel_predictor import PanelPredictor
 from featsieve.model.prediction.settings import KINDS, Kind, Settings
 from featsieve.model.prediction.training import (
     MOST_AXES,

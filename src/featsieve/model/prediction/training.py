@@ -22,7 +22,7 @@ from featsieve.model.prediction.decision import Decision
 from featsieve.model.prediction.estimator import UserEstimator
 from featsieve.model.prediction.inputs import PanelColumns
 from featsieve.model.prediction.linear import ridge_layer, telling_products, without
-from featsieve.model.prediction.predictor import Model, PanelPredictor
+from featsieve.model.prediction.panel_predictor import Model, PanelPredictor
 from featsieve.model.prediction.settings import Settings
 from featsieve.model.prediction.trees import boost
 from featsieve.selectors.judge import DECAY, train_judge

@@ -22,7 +22,7 @@ from featsieve.model.covariates import Covariates
 from featsieve.model.expectations import Expectations
 from featsieve.model.novelty import Novelty
 from featsieve.model.panel_model import PanelModel
-from featsieve.model.prediction.predictor import PanelPredictor
+from featsieve.model.prediction.panel_predictor import PanelPredictor
 from featsieve.model.prediction.settings import Settings
 from featsieve.model.prediction.trees import Trees
 from featsieve.model.storage.fields import (
