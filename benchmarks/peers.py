@@ -19,7 +19,7 @@ from benchmarks.peer_methods import METHODS, SIZES
 from benchmarks.results import Results
 from featsieve.plot.style import BLUE, GREY
 from featsieve.preprocessing.standardiser import Standardiser
-from featsieve.selectors.judge import predict_from_panel
+from featsieve.selectors.plain_network import predict_from_panel
 from featsieve.tasks.classification import Classes
 
 SETS = ["isolet", "coil20", "mice", "allaml", "glioma"]

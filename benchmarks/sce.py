@@ -12,7 +12,7 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, train
 from benchmarks.common import load, markdown, parser_for, spread
 from benchmarks.results import Results
 from featsieve import Sieve, SparseCentroidEncoder, SparseCentroidEncoderCV
-from featsieve.selectors.judge import predict_from_panel
+from featsieve.selectors.plain_network import predict_from_panel
 from featsieve.tasks.classification import Classes
 from featsieve.tasks.splits import held_out_splits
 

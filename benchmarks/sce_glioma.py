@@ -14,7 +14,7 @@ from benchmarks.common import load, markdown, parser_for
 from benchmarks.results import Results
 from benchmarks.sce import REPEATS, halves
 from featsieve import SparseCentroidEncoder
-from featsieve.selectors.judge import predict_from_panel
+from featsieve.selectors.plain_network import predict_from_panel
 from featsieve.tasks.classification import Classes
 
 SIZE = 10

@@ -206,3 +206,18 @@ def test_a_table_too_large_to_copy_gives_the_same_model(rng, monkeypatch):
     expected = model.fit(X, y).predict_proba(X)
     monkeypatch.setattr("featsieve.engine.tables.COPIED_BYTES", 0)
     np.testing.assert_allclose(model.fit(X, y).predict_proba(X), expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize("estimator", [Sieve(3), PanelModel(Sieve(3))])
+def test_labels_with_the_same_ids_in_another_order_are_refused(estimator):
+    X, y, _ = planted(40, 6)
+    with pytest.raises(ValueError, match="same ids in a different order"):
+        estimator.fit(genes(X), pd.Series(y).sample(frac=1, random_state=0))
+
+
+def test_a_lazy_frame_is_named_at_prediction():
+    polars = pytest.importorskip("polars")
+    X, y, _ = planted(80, 6)
+    model = PanelModel(Sieve(3), random_state=0).fit(genes(X), y)
+    with pytest.raises(ValueError, match="LazyFrame"):
+        model.predict(polars.DataFrame(genes(X).to_dict("list")).lazy())

@@ -61,7 +61,7 @@ class Adjusted(Lazy):
     def unchanged(self) -> Scaling:
         """The scaling that leaves these columns as they are, and knows the constant ones.
 
-        Measuring them anew would stretch a column of gaps into a copy of the covariates.
+        Measuring them anew would stretch an empty column into a copy of the covariates.
         """
         varies = (self.own > 0) | self.slopes.any(axis=0)
         return Scaling(np.zeros(len(varies)), varies.astype(float))

@@ -38,7 +38,7 @@ class Scaling:
     centre: HostArray
     spread: HostArray
     floor: HostArray | None = None  # NaN for a column that is not logged
-    fill: HostArray | None = None  # the standardised value of a gap, if it is not 0
+    fill: HostArray | None = None  # the standardised missing value, if it is not 0
     limit: float = LIMIT
 
     @classmethod
@@ -60,7 +60,7 @@ class Scaling:
         return self._mapped(backend.send)
 
     def apply(self, piece: Piece | Array | Cells, dtype: DTypeLike = np.float64) -> Array:
-        """Standardise in float64, clip at the limit, and fill the gaps."""
+        """Standardise in float64, clip at the limit, and fill the missing values."""
         xp = namespace(self.centre)
         dtype = getattr(xp, np.dtype(dtype).name)
         scaled = xp.empty(piece.shape, dtype=dtype, device=self.centre.device)
@@ -97,8 +97,8 @@ class Scaling:
             scaled -= self.centre
             scaled /= xp.where(self.spread > 0, self.spread, xp.inf)
         scaled = scaled.clip(-self.limit, self.limit)
-        if xp.any(gaps := xp.isnan(scaled)):
-            return xp.where(gaps, 0.0 if self.fill is None else self.fill, scaled)
+        if xp.any(missing := xp.isnan(scaled)):
+            return xp.where(missing, 0.0 if self.fill is None else self.fill, scaled)
         return scaled
 
 
@@ -140,7 +140,7 @@ def _moments(piece: Piece, floor: HostArray | None = None) -> HostArray:
         return moments
     by_column = sparse.csc_array(piece)
     stored = np.diff(by_column.indptr)
-    # Columns with about as many stored values are padded with gaps to one length.
+    # Columns with about as many stored values are padded with NaN to one length.
     lengths = 2 ** np.ceil(np.log2(stored + 1)).astype(int)
     for length in np.unique(lengths):
         alike = np.flatnonzero(lengths == length)

@@ -128,7 +128,9 @@ def is_sparse(table: Table) -> bool:
 
 def rows_of(table: Table, rows: HostArray) -> Table:
     """Some rows, stored as the table is if a copy is worth its memory."""
-    return table[rows] if is_worth_a_copy(table) else SomeRows(table, rows)
+    if isinstance(table, Lazy) or not is_worth_a_copy(table):
+        return SomeRows(table, rows)
+    return table[rows]
 
 
 def is_worth_a_copy(table: Table) -> bool:

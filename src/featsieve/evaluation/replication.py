@@ -23,7 +23,7 @@ from featsieve.selectors.univariate import each_feature
 from featsieve.tasks.association import AdjustedEffect, adjusted_effect
 from featsieve.tasks.intervals import Sampling
 from featsieve.tasks.measures import TAIL
-from featsieve.tasks.scores import concordant_pairs, format_amount, format_score, ordered_pairs
+from featsieve.tasks.scores import concordant_pairs, format_number, format_score, ordered_pairs
 from featsieve.tasks.survival import Survival
 from featsieve.tasks.target import Target
 
@@ -188,7 +188,7 @@ def _on_added_value(added: AdjustedEffect) -> str:
     test = f"(likelihood-ratio test, {_p(added.p)})"
     if np.isnan(added.value):
         return f"Adjusted for the covariates, the panel's score has no finite {added.name} {test}."
-    value, low, high = map(format_amount, added[1:4])
+    value, low, high = map(format_number, added[1:4])
     return (
         f"Adjusted for the covariates, the {added.name} for one SD of the panel's score is {value} "
         f"({low} to {high}; {test[1:]}."

@@ -105,7 +105,7 @@ def prevalence_note(model: PanelModel) -> str:
     return f"The probabilities are for a prevalence of {shares}."
 
 
-def gap_fills(model: PanelModel, features: list[str]) -> str:
+def imputation_note(model: PanelModel, features: list[str]) -> str:
     """What a missing value in one of these features counts as, to end a sentence with."""
     if (steps := model.standardisation_) is None:
         return AVERAGE

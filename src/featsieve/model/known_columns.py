@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from featsieve.data.conversion import as_table, feature_names_of
+from featsieve.data.conversion import as_matrix, as_table, feature_names_of
 from featsieve.data.levels import Levels, levels_among, recoded, with_levels
 from featsieve.data.matching import matched_features, require_features
 from featsieve.data.matrices import side_by_side
@@ -51,6 +51,7 @@ class KnownColumns:
         return with_levels(in_order, levels_among(self.levels, columns))
 
     def as_given(self, X: Any, feature_names: Any, columns: HostArray) -> Table:
+        X = X if hasattr(X, "shape") else as_matrix(X)  # which names what is wrong with it
         names, found = self._names_in(X, feature_names), columns
         if names is not None and not np.array_equal(names, self.titles):
             found = require_features(self.titles[columns].tolist(), names.tolist())

@@ -116,8 +116,8 @@ class PanelModel(PanelInputs):
     intercept_ : Series or None
     standardisation_ : DataFrame or None
         What the coefficients multiply. A value x becomes log(max(x / log_floor, 1)) if its feature
-        has a `log_floor`; then (x - centre) / spread, clipped at plus and minus `limit`. A gap
-        becomes `gap_value`.
+        has a `log_floor`; then (x - centre) / spread, clipped at plus and minus `limit`. A missing
+        value becomes `gap_value`.
     threshold_ : float, dict, array or None
         The probability above which `predict` calls the positive of two classes, or each label.
         With more classes it calls the one whose probability is the largest multiple of its
@@ -212,6 +212,7 @@ class PanelModel(PanelInputs):
         With `time`, a selector that tunes itself is tested on later rows than it learns from.
         `cohort` names each row's site or study, for `harmonize`.
         """
+        refuse_misaligned(X=X, y=y, groups=groups, covariates=covariates, cohort=cohort)
         table, task = as_table(X), self.declared_task()
         names = feature_names_of(X, feature_names, table.shape[1])
         known = {"time": time, "cohort": cohort, "event": self.event, "at_time": self.at_time}
@@ -453,6 +454,7 @@ class PanelModel(PanelInputs):
         covariates: Any = None,
     ) -> float:
         """Return the first score that `evaluate` gives for this task."""
+        refuse_misaligned(X=X, y=y, covariates=covariates)
         inputs = self._checked_inputs(X, None, covariates, None)
         target = target_of(self.spelled_as_trained(y), self.task_, len(inputs), **self.as_trained())
         (metric, sums), *_ = target.metrics_of(self.predictor_, inputs).items()

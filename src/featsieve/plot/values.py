@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.scaling import Scaling
 from featsieve.plot.style import MOST_TICKS, axes, name_ticks, shortened
-from featsieve.tasks.scores import format_amount
+from featsieve.tasks.scores import format_number
 
 STRIPES = 720
 DEEPEST = 2.5  # standard deviations
@@ -71,7 +71,7 @@ def _ranges(column: pd.Series, count: int) -> "pd.Categorical[str]":
     """Each is named by its least and greatest value. A column of few values keeps them apart."""
     bins = column if column.nunique() <= count else np.ceil(count * column.rank(pct=True))
     ends = column.groupby(bins).agg(["min", "max"])
-    names = [" to ".join(dict.fromkeys(map(format_amount, row))) for row in ends.to_numpy()]
+    names = [" to ".join(dict.fromkeys(map(format_number, row))) for row in ends.to_numpy()]
     names = [name + " " * names[:j].count(name) for j, name in enumerate(names)]
     return pd.Categorical.from_codes(ends.index.get_indexer(pd.Index(bins)), pd.Index(names))
 

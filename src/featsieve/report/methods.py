@@ -10,7 +10,7 @@ from featsieve.evaluation.predictions import COVARIATES
 from featsieve.evaluation.summary import Evaluation
 from featsieve.evaluation.verdict import metric_name, rival_name
 from featsieve.messages import counted, listed
-from featsieve.model.disclosure import gap_fills, prevalence_note, threshold_note
+from featsieve.model.disclosure import imputation_note, prevalence_note, threshold_note
 from featsieve.model.panel_model import PanelModel
 from featsieve.model.prediction.trees import Trees
 from featsieve.preprocessing.depth import is_mode, normalisation_note
@@ -18,7 +18,7 @@ from featsieve.selectors.expression_limits import USUAL_DETECTION
 from featsieve.selectors.sieve import Sieve
 from featsieve.tasks.intervals import SHARES
 from featsieve.tasks.pairs import has_matched_sets
-from featsieve.tasks.scores import format_amount
+from featsieve.tasks.scores import format_number
 from featsieve.tasks.survival import Survival
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def study_methods(study: "Study") -> str:
 
 
 def figure_of(value: float) -> str:
-    return f"{value:,}" if isinstance(value, int) else format_amount(value)
+    return f"{value:,}" if isinstance(value, int) else format_number(value)
 
 
 def software() -> str:
@@ -182,7 +182,7 @@ def missing_values(model: PanelModel, features: list[str]) -> Iterator[str]:
         return
     fitted = model.predictor_.model
     takes_them = isinstance(fitted, Trees) or getattr(fitted, "is_raw", False)
-    fate = "left so" if takes_them else f"replaced by {gap_fills(model, features)}"
+    fate = "left so" if takes_them else f"replaced by {imputation_note(model, features)}"
     yield f"Values were missing in {len(features):,} of the predictor's inputs, and were {fate}."
 
 

@@ -21,7 +21,7 @@ from featsieve.report.cells import MOST_GENES, dot_plots
 from featsieve.report.formula import exact, formula_of
 from featsieve.report.tables import as_text, best_known
 from featsieve.tasks.regression import Quantities
-from featsieve.tasks.scores import format_amount, format_score
+from featsieve.tasks.scores import format_number, format_score
 
 if TYPE_CHECKING:
     from featsieve.study.results import Results
@@ -123,7 +123,7 @@ def _environment() -> Environment:
         "rival_name": rival_name,
         "percent": lambda x: f"{min(x, 0.999):.1%}" if 0.995 <= x < 1 else f"{x:.0%}",
         "number": methods.figure_of,
-        "amount": lambda value: format_amount(value).replace("-", "\N{MINUS SIGN}"),
+        "digits": lambda value: format_number(value).replace("-", "\N{MINUS SIGN}"),
         "exact": exact,
         "exp": np.exp,
         "counted": counted,

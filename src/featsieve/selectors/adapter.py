@@ -11,7 +11,7 @@ from featsieve.engine.tables import read
 from featsieve.preprocessing.categories import Indicators
 from featsieve.preprocessing.standardiser import Standardiser
 from featsieve.selectors.arguments import Seed, check_panel_size, check_table, seed_from
-from featsieve.selectors.baseline_scores import gaps_filled
+from featsieve.selectors.baseline_scores import imputed
 from featsieve.selectors.fitting import seeded
 from featsieve.selectors.metadata import fit_arguments
 from featsieve.selectors.selector import RankingSelector
@@ -71,7 +71,7 @@ class SklearnSelector(RankingSelector):
         selector = seeded(self.selector, seed_from(self.random_state))
         arguments = fit_arguments(selector, groups=groups, sample_weight=sample_weight)
         if self.ranks_every_feature():
-            selector.fit(gaps_filled(read(table)), y, **arguments)
+            selector.fit(imputed(read(table)), y, **arguments)
             scores = np.nan_to_num(selector.scores_)
         else:
             selector.fit(Standardiser().fit_transform(table), y, **arguments)

@@ -42,7 +42,7 @@ def check_table(estimator: BaseEstimator, X: Matrix, *, reset: bool) -> Table:
     """X as a table, its width and column names recorded on the estimator or checked against it."""
     table = as_table(X)
     if levels_of(table) and not getattr(estimator, "takes_categories", False):
-        table = _as_amounts(estimator, table, getattr(X, "columns", range(table.shape[1])))
+        table = _as_numbers(estimator, table, getattr(X, "columns", range(table.shape[1])))
     named = X if hasattr(X, "columns") else np.empty((0, table.shape[1]))
     validate_data(estimator, named, reset=reset, skip_check_array=True)
     return table
@@ -55,7 +55,7 @@ def input_names(estimator: BaseEstimator) -> HostArray:
     return np.array([f"x{j}" for j in range(estimator.n_features_in_)], dtype=object)
 
 
-def _as_amounts(estimator: BaseEstimator, table: Table, names: Sequence[Any]) -> Table:
+def _as_numbers(estimator: BaseEstimator, table: Table, names: Sequence[Any]) -> Table:
     """For an estimator that knows no categories. Levels that are numbers will do."""
     words = [j for j, own in levels_of(table).items() if np.isnan(as_numbers(own)).any()]
     if words:

@@ -20,7 +20,7 @@ from featsieve.selectors.arguments import (
     seed_from,
 )
 from featsieve.selectors.baseline_scores import SCORERS, baseline_scores
-from featsieve.selectors.judge import DECAY, train_judge
+from featsieve.selectors.plain_network import DECAY, train_network
 from featsieve.selectors.search.results import smallest_good_size
 from featsieve.selectors.selector import RankingSelector
 from featsieve.tasks.registry import target_of
@@ -174,5 +174,5 @@ def _as_learnt(target: Target, table: Table, rng: np.random.Generator) -> Target
 
 def _predict(inputs: Table, known: Target, unseen: Table, rng: np.random.Generator) -> HostArray:
     decay = DECAY + known.weight_decay / len(known)
-    network = train_judge(inputs, known.supervision(), rng, decay=decay)
+    network = train_network(inputs, known.supervision(), rng, decay=decay)
     return known.decode(network.outputs(unseen))

@@ -24,10 +24,10 @@ def baseline_scores(method: str, X: Piece, target: Target, size: int, seed: int)
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "(?s)Features .* are constant")
-        return np.nan_to_num(SCORERS[method](gaps_filled(X, dtype), target, size, seed))
+        return np.nan_to_num(SCORERS[method](imputed(X, dtype), target, size, seed))
 
 
-def gaps_filled(X: Piece, dtype: type = float) -> Piece:
+def imputed(X: Piece, dtype: type = float) -> Piece:
     if np.isnan(stored_values(X)).any():
         X = SimpleImputer(keep_empty_features=True).fit_transform(X)
         X = sparse.csr_array(X) if sparse.issparse(X) else X

@@ -16,7 +16,7 @@ class ConfoundedError(ValueError):
 
 
 def encode_covariates(frame: pd.DataFrame, rng: np.random.Generator) -> HostArray:
-    """An indicator for each level of a category; a number and its square for an amount."""
+    """An indicator for each level of a category; for a number, itself and its square."""
     if not frame.shape[1]:
         raise ValueError(f"{parameter('covariates')} has no columns.")
     encoded = np.hstack([_encode(column, rng) for _, column in frame.items()])
@@ -47,8 +47,8 @@ def _encode(column: pd.Series, rng: np.random.Generator) -> HostArray:
     if is_category(column):
         codes, levels = pd.factorize(column, use_na_sentinel=False)
         return (codes[:, None] == np.arange(len(levels))).astype(float)
-    amounts = pd.to_numeric(column).where(column.notna()).to_numpy(float, na_value=np.nan)[:, None]
-    if np.isinf(amounts).any():
+    numbers = pd.to_numeric(column).where(column.notna()).to_numpy(float, na_value=np.nan)[:, None]
+    if np.isinf(numbers).any():
         raise ValueError(f"Covariate {column.name!r} holds infinity.")
-    scaled = Scaling.measure(amounts, rng).apply(amounts)
+    scaled = Scaling.measure(numbers, rng).apply(numbers)
     return np.hstack([scaled, scaled**2])

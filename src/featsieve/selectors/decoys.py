@@ -37,8 +37,8 @@ class WithDecoys(Lazy):
     def of(
         cls, table: Table, best_first: HostArray, subjects: HostArray, rng: np.random.Generator
     ) -> Self:
-        amounts = best_first[~is_category(table)[best_first]]
-        pool = np.sort(amounts[: min(POOL, POOL_ENTRIES // len(subjects))])
+        numeric = best_first[~is_category(table)[best_first]]
+        pool = np.sort(numeric[: min(POOL, POOL_ENTRIES // len(subjects))])
         if not len(pool):
             return cls(table, _shuffle(subjects, rng), pool, np.empty((len(subjects), 0)))
         raw = columns_of(table, pool)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from featsieve.checks.alignment import refuse_misaligned
 from featsieve.data.columns import Features
 from featsieve.data.conversion import Matrix
 from featsieve.data.samples import Samples
@@ -241,6 +242,7 @@ class Sieve(RankingSelector):
         sample_weight : array of shape (n_samples,), optional
             Rows of weight 0 are left out.
         """
+        refuse_misaligned(X=X, y=y, groups=groups, covariates=covariates)
         y, hierarchy = self._one_target(y)
         search_name = self._search_name(hierarchy)
         table, rng = check_table(self, X, reset=True), generator(self.random_state)

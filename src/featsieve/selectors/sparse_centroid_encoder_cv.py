@@ -25,7 +25,7 @@ from featsieve.selectors.arguments import (
     generator,
 )
 from featsieve.selectors.devices import shared_backend
-from featsieve.selectors.judge import predict_from_panel
+from featsieve.selectors.plain_network import predict_from_panel
 from featsieve.selectors.repetition import repeat
 from featsieve.selectors.selector import RankingSelector
 from featsieve.selectors.sparse_centroid_encoder import (

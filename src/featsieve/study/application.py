@@ -11,7 +11,7 @@ from featsieve.data.levels import OTHER
 from featsieve.data.objects import with_annotations
 from featsieve.messages import counted, listed, parameter, quoted
 from featsieve.model.adaptation import adapted
-from featsieve.model.disclosure import gap_fills, prevalence_note, threshold_note
+from featsieve.model.disclosure import imputation_note, prevalence_note, threshold_note
 from featsieve.model.novelty import FLAGGED
 from featsieve.model.panel_model import PanelModel
 from featsieve.preprocessing.depth import normalisation_note
@@ -93,13 +93,13 @@ def _notes(
     if data.id_column is None:
         yield _without_ids(data)
     inputs = model.panel_values(data.X, data.feature_names)
-    gaps = np.isnan(inputs)
+    missing = np.isnan(inputs)
     if len(blank := np.flatnonzero(model.are_blank(inputs))):
         places = listed(data.places[row] for row in blank.tolist())
         yield f"Left {counted(len(blank), 'sample')} blank, with nothing measured: {places}."
-    if predicting and (partial := int(gaps.any(axis=1).sum()) - len(blank)):
-        with_gaps = model.panel_names_[np.delete(gaps, blank, axis=0).any(axis=0)].tolist()
-        fills = gap_fills(model, with_gaps)
+    if predicting and (partial := int(missing.any(axis=1).sum()) - len(blank)):
+        with_missing = model.panel_names_[np.delete(missing, blank, axis=0).any(axis=0)].tolist()
+        fills = imputation_note(model, with_missing)
         yield f"Filled missing values in {counted(partial, 'sample')} with {fills}."
     if predicting:
         yield from _on_unknown_levels(values, inputs == OTHER)

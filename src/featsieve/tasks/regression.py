@@ -15,7 +15,7 @@ from featsieve.engine.losses import SquaredError
 from featsieve.engine.scaling import Scaling
 from featsieve.messages import parameter, shortened
 from featsieve.tasks.measures import Assessment, Forecasts, Measure
-from featsieve.tasks.scores import ScoreSums, explained, format_amount
+from featsieve.tasks.scores import ScoreSums, explained, format_number
 from featsieve.tasks.target import (
     EstimatorType,
     Figure,
@@ -114,7 +114,7 @@ class Quantities(Target):
             if low * high > 0 and abs(bias) > TOLERATED_BIAS * values.std():
                 said.append(
                     f"Its predictions of {shortened(name)} are too {'high' if bias > 0 else 'low'} "
-                    f"for these samples, by {format_amount(abs(bias))} on average."
+                    f"for these samples, by {format_number(abs(bias))} on average."
                 )
         return Assessment(measures, said[:MOST_RESERVATIONS])
 

@@ -65,7 +65,7 @@ def format_score(score: float, metric: str) -> str:
     if metric in PERCENTAGES:
         text = f"{score:z.1%}"
     elif "error" in metric:  # in the units of the target
-        text = format_amount(score)
+        text = format_number(score)
     else:
         text = f"{score:z.2f}"
     return text.replace("-", MINUS)
@@ -77,9 +77,9 @@ def format_difference(difference: float, metric: str) -> str:
     return text.replace("-", MINUS)
 
 
-def format_amount(amount: float) -> str:
+def format_number(number: float) -> str:
     """Three digits, or all of a count's."""
-    return f"{amount:,.0f}" if 100 <= abs(amount) < 1e9 else f"{amount:z.3g}"
+    return f"{number:,.0f}" if 100 <= abs(number) < 1e9 else f"{number:z.3g}"
 
 
 class RowScores(NamedTuple):

@@ -14,7 +14,7 @@ from featsieve.data.request import Request
 from featsieve.data.tables.in_columns import samples_in_columns
 from featsieve.messages import quoted
 
-GAP = "-666"  # in version 1.3
+NO_VALUE = "-666"  # in version 1.3
 HEADER_LINE = 3
 LABEL = "class"
 
@@ -31,7 +31,7 @@ def read_gct(source: Source, request: Request) -> Contents:
         raise ValueError("Line 2 of a GCT file must give the numbers of genes and of samples.")
     genes, samples, gene_facts, sample_facts = (*sizes, 1, 0)[:4]
     if len(sizes) == 4:
-        request = replace(request, missing=[*request.missing, GAP])
+        request = replace(request, missing=[*request.missing, NO_VALUE])
     facts = [*csv.reader(lines[HEADER_LINE : HEADER_LINE + sample_facts], delimiter="\t")]
     # Empty lines stand in for the facts, so that the genes keep their line numbers.
     table = [*lines[:HEADER_LINE], *[""] * len(facts), *lines[HEADER_LINE + len(facts) :]]
@@ -42,7 +42,7 @@ def read_gct(source: Source, request: Request) -> Contents:
             f"Line 2 promises {genes} genes and {samples} samples, but the table has {found[0]} "
             f"and {found[1]}. Correct that line, unless the file was cut short."
         )
-    rows = [["" if cell == GAP else cell.strip() for cell in row] for row in facts if row]
+    rows = [["" if cell == NO_VALUE else cell.strip() for cell in row] for row in facts if row]
     return samples_in_columns(grid, request, first_sample=1 + gene_facts, facts=rows)
 
 

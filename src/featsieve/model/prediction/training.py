@@ -25,7 +25,7 @@ from featsieve.model.prediction.linear import ridge_layer, telling_products, wit
 from featsieve.model.prediction.panel_predictor import Model, PanelPredictor
 from featsieve.model.prediction.settings import Settings
 from featsieve.model.prediction.trees import boost
-from featsieve.selectors.judge import DECAY, train_judge
+from featsieve.selectors.plain_network import DECAY, train_network
 from featsieve.selectors.weights import row_weights
 from featsieve.tasks.scores import RowScores
 from featsieve.tasks.splits import stratified_sample
@@ -223,7 +223,7 @@ class Trainer:
     def _network(self, panel: HostArray, settings: Settings, rows: HostArray) -> Predictor:
         supervision, inputs = self.target.supervision(), self.inputs.numbers(panel, rows)
         width = inputs.shape[1]
-        return train_judge(
+        return train_network(
             inputs,
             supervision._replace(weights=supervision.weights * self.weights).of_rows(rows),
             np.random.default_rng(self.seed),

@@ -24,7 +24,7 @@ RATE = 1e-2
 MOST_INPUTS_SEEN = 2**30  # over all steps: a vast table is not trained for as long
 
 
-def train_judge(
+def train_network(
     table: Table,
     task: Supervision,
     rng: np.random.Generator,
@@ -64,4 +64,4 @@ def predict_from_panel(
 ) -> HostArray:
     """Learn from `train`, with every row counting alike, and return the class codes for `test`."""
     task = classes.supervision()._replace(weights=np.ones(len(classes)))
-    return train_judge(train, task, rng, hidden).outputs(test).argmax(axis=1)
+    return train_network(train, task, rng, hidden).outputs(test).argmax(axis=1)
