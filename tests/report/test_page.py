@@ -141,6 +141,7 @@ def test_the_example_suits_small_units_and_a_harmonised_centre_is_zero():
     y, site = pd.Series(1e-7 * X.sum(axis=1), name="molar"), np.arange(60) // 20
     study = studied(y, size=4, cohort=site, harmonize=True, folds=None, estimator="linear")
     page = study.to_html()
+    assert ", allowing for the cohorts." in prose(part(page, "panel"))
     assert set(table(part(page, "coefficients"))["Centre"]) == {"0", DASH}
     stated = float(re.search("molar: (\\S+)\\.$", prose(part(page, "example")))[1])
     assert float(table(part(page, "example")).iloc[-1, -1]) == pytest.approx(stated, abs=1e-12)
