@@ -157,7 +157,7 @@ def test_a_baseline_is_a_method_with_a_report_and_a_model(select, table, tmp_pat
 
 
 def test_help_offers_every_task_and_method(capsys, select, table):
-    main(["select", "--help"])
+    main(["select", "--help-all"])
     assert {*TASKS, *METHODS} <= set(re.findall(r"[\w-]+", capsys.readouterr().out))
     with pytest.raises(SystemExit, match=r"--task must be one of .*'survival'"):
         select(table, "--task", "survivl")

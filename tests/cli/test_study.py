@@ -77,11 +77,12 @@ def test_replicates_are_kept_together_unless_a_flag_says_otherwise(run, rng):
     ids = [f"{300 + m}_{row % 5 + 1}" for row, m in enumerate(mouse)]
     genes(X).assign(MouseID=ids, kind=mouse % 2).to_csv("mice.csv", index=False)
     command = f"evaluate mice.csv -t kind -k 5 --baselines random {QUICK}"
-    assert re.search(r"(?s)16 sets.*--independent.*not shown to beat", run(command)[1])
+    assert re.search(r"(?s)16 sets.*--independent.*not shown to beat", said := run(command)[1])
+    assert said.count("16 sets") == 1
     with pytest.raises(SystemExit, match="group of its own"):
         run(f"{command} --groups MouseID")
     assert run(f"{command} --independent")[0]["score"][0] > 0.9
-    assert "No panel beats" in run(f"{command} --groups MouseID --group-pattern (.*)_")[1]
+    assert "not shown to beat chance" in run(f"{command} --groups MouseID --group-pattern (.*)_")[1]
 
 
 def test_time_ordered_splits_expose_a_link_that_does_not_last(run, rng):
@@ -149,7 +150,7 @@ def test_copied_samples_stay_in_one_fold(run, rng):
         ("-t kind -t g0", "'kind' holds 'a'.*Several targets"),
         ("-t vital --task regression", "'vital' holds 'Dead'.*--task classification"),
         ("-t kind --sample-weight vital", "'vital' holds 'Dead'.*--sample-weight"),
-        ("-t kind --resamples 1", "--resamples takes 2 or more"),
+        ("-t kind --resamples 1 --out o", "--resamples takes 2 or more"),
         ("-t kind --reference gx", "Reference genes: There is no feature named 'gx'"),
         ("-t kind --exclude g0,g1", "Give each one separately"),
         ("-t kind --keep absent", "The file has id, kind, vital, g0"),

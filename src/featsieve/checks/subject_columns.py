@@ -143,7 +143,8 @@ def _parts(column: str, ids: list[str], sketch: Sketch) -> Iterator[Subjects]:
             continue
         seen.add(tuple(shown))
         codes = _codes(np.array(_captured(pattern, ids), dtype=object))
-        example = f"the part {quoted(shown[0])} of ids such as {quoted(tried[0])}"
+        part, whole = next(pair for pair in zip(shown, tried, strict=True) if pair[0] != pair[1])
+        example = f"the part {quoted(part)} of ids such as {quoted(whole)}"
         # The ids of replicates end in one of a few marks, which start again with each subject.
         endings = {id_.removeprefix(part) for id_, part in zip(tried, shown, strict=True)}
         evident = 1 < len(endings) <= SHARING[0][0] and codes.max() < 0.6 * len(ids)

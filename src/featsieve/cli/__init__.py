@@ -54,9 +54,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 @contextmanager
 def _messages_shown() -> Iterator[None]:
-    """The library's notes and warnings go to stderr as they arise."""
+    """The library's notes and warnings go to stderr as they arise, and each note once."""
     logger, handler = logging.getLogger("featsieve"), logging.StreamHandler()
     handler.setFormatter(FlagFormatter())
+    said: dict[str, logging.LogRecord] = {}
+    handler.addFilter(lambda record: said.setdefault(record.getMessage(), record) is record)
     level = logger.level
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)

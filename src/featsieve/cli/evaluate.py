@@ -67,9 +67,10 @@ def evaluate(
     force
         Replace the results that are in that folder.
     """
-    from featsieve.cli.output import print_table, say, say_verdict, write_study
+    from featsieve.cli.output import print_table, say_verdict, write_study
     from featsieve.evaluation.evaluate import BASELINES
     from featsieve.study.evaluation import evaluate_dataset
+    from featsieve.study.notes import tell
     from featsieve.study.outputs import check_validation_folder
     from featsieve.study.saved_model import load_model, validation_options
     from featsieve.study.validation import validate
@@ -110,7 +111,7 @@ def evaluate(
             if out:
                 write_study(validation, out, force=force)
             else:
-                say(*validation.judgement.paragraphs())
+                tell(*validation.judgement.paragraphs())
             return
         result = evaluate_dataset(
             data,

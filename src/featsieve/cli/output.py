@@ -16,25 +16,21 @@ from featsieve.evaluation.summary import Evaluation
 from featsieve.evaluation.verdict import Verdict
 from featsieve.report.tables import delimited
 from featsieve.selectors.progress import busy
+from featsieve.study.notes import tell
 from featsieve.study.outputs import REPORT_FILE
 from featsieve.study.study import Study
 from featsieve.study.validation import Validation
 
 
-def say(*messages: str) -> None:
-    for message in messages:
-        print(with_flags(message), file=sys.stderr)
-
-
 def say_verdict(evaluation: Evaluation) -> None:
-    say(*Verdict(evaluation).paragraphs())
+    tell(*Verdict(evaluation).paragraphs())
 
 
 def write_study(study: Study | Validation, folder: Path, *, force: bool) -> None:
     with busy("Writing the report"):
         replace(study, wording=with_flags).write(folder, force=force)
     beside = "the panel and a model" if isinstance(study, Study) else "its tables"
-    say(*study.judgement.paragraphs(), f"Wrote {folder / REPORT_FILE}, with {beside}.")
+    tell(*study.judgement.paragraphs(), f"Wrote {folder / REPORT_FILE}, with {beside}.")
 
 
 def print_table(table: pd.DataFrame) -> None:

@@ -69,7 +69,7 @@ class StepwiseModel:
         numbers, classes = target.as_numbers(), target.as_classes()
         self.n_outputs = numbers.shape[1]
         self.outputs = np.argsort(-numbers.var(axis=0), kind="stable")[: budget.outputs]
-        if classes is not None and problem.has_two_classes:
+        if classes is not None and problem.has_two_classes and self.n_outputs == 2:
             self.outputs = np.argsort(classes.labels)[1:]
         self.layer = np.zeros((1, self.n_outputs))  # a row for each input, then the intercepts
         self._refit()
