@@ -1,4 +1,4 @@
-"""Files that a release wrote in format 2 or later. The fixtures must never be written again."""
+"""Files in format 2 or later. Those of a released format must never be written again."""
 
 import json
 from pathlib import Path
@@ -87,11 +87,11 @@ def test_an_unnamed_positive_class_is_found_by_the_rule_of_that_time(labels, is_
     assert (classes["positive_label"], classes["positive_was_guessed"]) == (labels[0], is_guess)
 
 
-def test_a_row_may_lack_only_a_value_whose_absence_was_telling(new):
-    model, row = format_2("categories"), new[:1]
-    assert model.predict(row.assign(marker=np.nan)).shape == (1,)
+def test_a_column_may_be_empty_only_if_its_missing_values_were_telling(new):
+    model, rows = format_2("categories"), new[:2]
+    assert model.predict(rows.assign(marker=np.nan)).shape == (2,)
     with pytest.raises(ValueError, match="no values in 1 of the model's columns: g1"):
-        format_2("classes").predict(row.assign(g1=np.nan))
+        format_2("classes").predict(rows.assign(g1=np.nan))
 
 
 def test_a_model_of_counts_still_refuses_fractions(new):
