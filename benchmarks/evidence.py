@@ -9,7 +9,7 @@ from benchmarks.common import markdown, parser_for
 from featsieve import PanelModel, Sieve, StabilitySelector, evaluate
 from featsieve.tasks.registry import target_of
 
-DRAWS, DECOY_DRAWS, INTERVAL_DRAWS = 20, 12, 61
+DRAWS, DECOY_DRAWS, INTERVAL_DRAWS = 20, 12, 100
 FIRST_SEED = 8000  # no constant of the intervals was chosen on these draws
 NEW_ROWS = 2000
 USEFUL = 10

@@ -102,7 +102,7 @@ class _FoldWork:
             for line, _, model, _ in fitted
             if line.method != ALL
         ]
-        held = holding_columns(test, np.unique(np.concatenate(narrow))) or test
+        held = (narrow and holding_columns(test, np.unique(np.concatenate(narrow)))) or test
         described = (self.lineup.headline, self.lineup.shipped)
         return [
             Predictions.of(
