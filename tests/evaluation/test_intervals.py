@@ -98,6 +98,17 @@ def test_the_interval_of_r2_covers_its_mean_where_the_features_found_vary(rng):
     assert np.mean(highs - lows) < 6 * scores.std()
 
 
+@pytest.mark.parametrize(("strength", "least", "most"), [(0.5, 18, 20), (0, 0, 2)])
+def test_a_moderate_r2_beats_chance_and_noise_does_not(rng, strength, least, most):
+    beats = 0
+    for seed in range(20):
+        X = rng.normal(size=(100, 100))
+        y = strength * X[:, :4].sum(axis=1) + rng.normal(size=100)
+        model = PanelModel(Sieve(10, search="linear"), "linear", random_state=seed)
+        beats += model.fit(X, y).beats_chance_
+    assert least <= beats <= most
+
+
 def test_two_folds_are_enough_to_beat_chance():
     result = evaluate(Sieve(3), *load_wine(return_X_y=True), ks=[3], cv=2, baselines=[], **QUICK)
     assert result.headline["beats_chance"]

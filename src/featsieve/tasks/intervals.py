@@ -132,6 +132,8 @@ class Sampling:
         if estimate.is_share and estimate.learnt:  # by the lower end, since a score may be lucky
             low, high = replace(self, inflation=self.inflation_at(low, chance))._bounds(estimate)
         if metric == "r2" and len(estimate.without_subject):
+            if estimate.learnt and not self.in_time and estimate.score > 0:
+                low = _as_a_squared_correlation(estimate.score, estimate.score - low)
             low = _allowing_for_extremes(low, estimate.score, self.tested.unseen_variation())
             high = min(high, 1)
         return Score(metric, estimate.score, float(low), float(high), float(chance))
@@ -191,6 +193,17 @@ class Sampling:
     def widening(self) -> float:
         """Where the folds are drawn twice, R squared hangs on which features are found."""
         return 2**0.5 if self.inflation >= 3 else 1
+
+
+def _as_a_squared_correlation(score: float, margin: float) -> float:
+    """The lower end for the R squared of a model that was calibrated on the same population.
+
+    That is the square of a correlation, so its error shrinks towards 0. A symmetric interval
+    would need twice the evidence to tell a signal from none.
+    """
+    if margin > 2 * score:
+        return 2 * score - margin
+    return (score - margin / 2) ** 2 / score
 
 
 def _allowing_for_extremes(low: float, score: float, unseen: float) -> float:
