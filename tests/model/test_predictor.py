@@ -183,6 +183,8 @@ def test_an_estimator_gets_the_raw_columns_if_it_takes_them(rng):
         assert "standardised" in model.predictor_.description
 
 
+# Older LightGBM says this of any array, even the one that it was fitted on.
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 def test_an_estimator_that_refuses_a_name_gets_the_values_alone(rng):
     X = pd.DataFrame(rng.normal(size=(200, 2)), columns=["HLA-A*02:01", "age [years]"])
     model = PanelModel(Sieve(2), LGBMRegressor(n_estimators=30, n_jobs=1, verbose=-1))
