@@ -117,7 +117,7 @@ def test_errors_are_in_the_targets_units(rng):
 def test_recall_and_precision_of_many_classes_are_scikit_learns(rng):
     y, guesses = rng.integers(4, size=(2, 200))
     found = Classes.of(y).assessment(forecasts({"prediction": guesses})).measures
-    precisions, recalls, *_ = metrics.precision_recall_fscore_support(y, guesses)
+    precisions, recalls, *_ = metrics.precision_recall_fscore_support(y, guesses, average=None)
     np.testing.assert_allclose([m.value for m in found], np.ravel([recalls, precisions], "F"))
 
 

@@ -144,10 +144,10 @@ class Audit:
         values = pd.DataFrame(_values(some, columns), columns=titles[columns])
         values = values.mask(np.isnan(_values(SomeRows(table, rows), columns)))  # a level by now
         samples = replace(samples, groups=self.groups).of_rows(rows)
-        covariates = _covariates(samples)
-        in_panel = values.loc[:, np.isin(columns, chosen[0])].join(covariates, rsuffix=" ")
+        covariates = _covariates(samples).rename(columns={name: f"{name} " for name in values})
+        in_panel = values.loc[:, np.isin(columns, chosen[0])].join(covariates)
         return [
-            *evidence.on_separators(values.join(covariates, rsuffix=" "), samples.target),
+            *evidence.on_separators(values.join(covariates), samples.target),
             *evidence.on_missing_values(in_panel, samples, table.shape[1]),
             *said,
         ]

@@ -61,7 +61,7 @@ def finest_level(y: pd.DataFrame) -> tuple[pd.Series, Hierarchy]:
     labels, coarser = y.iloc[:, -1].infer_objects(), y.iloc[:, :-1]
     known = y.dropna()
     if len(known.drop_duplicates()) > known.iloc[:, -1].nunique():
-        joined = y.astype(str).agg(JOINT.join, axis=1)
+        joined = y.map(str).agg(JOINT.join, axis=1)
         labels, coarser = joined.rename(JOINT.join(map(str, y.columns))), y
     labels = labels.where(y.notna().all(axis=1))
     firsts = (~labels.duplicated() & labels.notna()).to_numpy()
