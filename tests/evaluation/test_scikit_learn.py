@@ -134,12 +134,10 @@ def test_weights_and_groups_reach_a_pipeline_and_a_search(routing, search):
 
 
 def test_weights_that_no_step_requests_are_refused():
-    estimator = make_pipeline(LogisticRegression())
-    with (
-        sklearn.config_context(enable_metadata_routing=True),
-        pytest.raises(ValueError, match="set_fit_request"),
-    ):
-        evaluate([0], *IRIS, estimator=estimator, sample_weight=np.ones(150), **ALONE)
+    with sklearn.config_context(enable_metadata_routing=True):
+        estimator = make_pipeline(LogisticRegression().set_fit_request(sample_weight=False))
+        with pytest.raises(ValueError, match="set_fit_request"):
+            evaluate([0], *IRIS, estimator=estimator, sample_weight=np.ones(150), **ALONE)
 
 
 def test_blas_gets_its_threads_back_after_the_threading_backend():
