@@ -13,6 +13,7 @@ from featsieve.checks.dependence import Dependence, dependence
 from featsieve.checks.leaks import leaks
 from featsieve.checks.sketch import Sketch
 from featsieve.checks.subject_columns import Subjects, marks_subjects, may_be_id
+from featsieve.data.conversion import default_names
 from featsieve.data.levels import coded, is_category, levels_of, n_measurements
 from featsieve.data.probes import probed_rows
 from featsieve.data.samples import Samples
@@ -162,8 +163,9 @@ class Audit:
 
 
 def _titles(names: HostArray | None, table: Table) -> HostArray:
-    titles = (f"x{j}" for j in range(table.shape[1])) if names is None else map(str, names)
-    return np.array(list(titles), dtype=object)
+    if names is None:
+        return default_names(table.shape[1])
+    return np.array(list(map(str, names)), dtype=object)
 
 
 def _values(table: Table, columns: HostArray) -> HostArray:

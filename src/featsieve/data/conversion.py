@@ -89,6 +89,11 @@ def _has_infinity(values: HostArray) -> bool:
     return values.dtype.kind == "f" and any(np.isinf(values[part]).any() for part in parts)
 
 
+def default_names(width: int) -> HostArray:
+    """For columns that have none, as scikit-learn calls them."""
+    return np.array([f"x{j}" for j in range(width)], dtype=object)
+
+
 def feature_names_of(X: Any, feature_names: Any, width: int) -> HostArray | None:
     """A frame's labels count as names even if they are numbers, such as Entrez ids."""
     feature_names = getattr(X, "columns", None) if feature_names is None else feature_names

@@ -103,6 +103,11 @@ def recoded(table: Table, levels: Levels, names: Sequence[Any] | HostArray) -> T
     return with_levels(values, levels)
 
 
+def with_training_codes(table: Table, levels: Levels) -> Table:
+    """A new table that has no levels of its own must hold those codes already."""
+    return recoded(table, levels, np.arange(table.shape[1])) if levels_of(table) else table
+
+
 def decoded(codes: HostArray, levels: Sequence[Any]) -> pd.Categorical:
     return pd.Categorical.from_codes(np.nan_to_num(codes, nan=-1).astype(int), pd.Index(levels))
 

@@ -121,6 +121,12 @@ def holding_columns(table: Table, columns: HostArray) -> Table | None:
     return SomeColumns(stacked(parts), places)
 
 
+def holding_panels(table: Table, panels: Sequence[HostArray]) -> Table:
+    """The table, for reading only these panels: from memory if `holding_columns` can."""
+    held = holding_columns(table, np.unique(np.concatenate(panels))) if panels else None
+    return table if held is None else held
+
+
 def is_sparse(table: Table) -> bool:
     """Whether its pieces are."""
     return table.is_sparse if isinstance(table, Lazy) else bool(sparse.issparse(table))

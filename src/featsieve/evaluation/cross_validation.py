@@ -10,7 +10,7 @@ from sklearn.base import clone
 from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.device_tables import with_device_copy
-from featsieve.engine.tables import SomeColumns, Table, holding_columns, rows_of
+from featsieve.engine.tables import SomeColumns, Table, holding_panels, rows_of
 from featsieve.evaluation.lineup import Lineup
 from featsieve.evaluation.predictions import (
     ALL,
@@ -102,7 +102,7 @@ class _FoldWork:
             for line, _, model, _ in fitted
             if line.method != ALL
         ]
-        held = (narrow and holding_columns(test, np.unique(np.concatenate(narrow)))) or test
+        held = holding_panels(test, narrow)
         described = (self.lineup.headline, self.lineup.shipped)
         return [
             Predictions.of(

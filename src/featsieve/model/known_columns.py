@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from featsieve.data.conversion import as_matrix, as_table, feature_names_of
+from featsieve.data.conversion import as_matrix, as_table, default_names, feature_names_of
 from featsieve.data.levels import Levels, levels_among, recoded, with_levels
 from featsieve.data.matching import matched_features, require_features
 from featsieve.data.matrices import side_by_side
@@ -23,9 +23,7 @@ class KnownColumns:
 
     @property
     def titles(self) -> HostArray:
-        if self.names is not None:
-            return self.names
-        return np.array([f"x{j}" for j in range(self.width)], dtype=object)
+        return default_names(self.width) if self.names is None else self.names
 
     def are_in(self, X: Any, feature_names: Any, columns: HostArray) -> bool:
         if (names := self._names_in(X, feature_names)) is None:

@@ -10,7 +10,7 @@ import numpy as np
 from featsieve.data.levels import levels_of, with_levels
 from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
-from featsieve.engine.tables import SomeColumns, Table, columns_of, dense, holding_columns
+from featsieve.engine.tables import SomeColumns, Table, columns_of, dense, holding_panels
 from featsieve.model.covariates import Covariates
 from featsieve.model.prediction.decision import Decision
 from featsieve.model.prediction.fitting import (
@@ -69,7 +69,7 @@ class TrainingSet:
         if not self.by_panel_total:
             return [self.preprocessor] * len(selections)
         panels = [each.columns for each in selections]
-        raw = holding_columns(self.raw, np.unique(np.concatenate(panels))) or self.raw
+        raw = holding_panels(self.raw, panels)
         return [self.preprocessor.by_panel_total(raw, panel) for panel in panels]
 
     def predictors(
@@ -126,9 +126,8 @@ class TrainingSet:
         panels = [
             p for each in selections for p in (each.columns, *(f.columns for f in each.folds))
         ]
-        source = self.raw if self.by_panel_total else self.table
-        held = holding_columns(source, np.unique(np.concatenate(panels)))
-        source, blocks, shared = source if held is None else held, [], np.arange(0)
+        source = holding_panels(self.raw if self.by_panel_total else self.table, panels)
+        blocks, shared = [], np.arange(0)
         names: list[str] = []
         if with_covariates and self.covariates is not None:
             assert self.samples.covariates is not None

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincc
 
-from featsieve.data.levels import MISSING, OTHER, Levels, level_name, levels_of, recoded
+from featsieve.data.levels import MISSING, OTHER, Levels, level_name, levels_of, with_training_codes
 from featsieve.data.probes import spread
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Lazy, Piece, SomeRows, Table, columns_of, dense, pieces, read
@@ -113,12 +113,10 @@ class Indicators:
 
 
 def inputs_for(indicators: Indicators | None, table: Table) -> Table:
-    """A new table's inputs. One that has no levels of its own must hold the training codes."""
+    """A new table's inputs."""
     if indicators is None:
         return table
-    if levels_of(table):
-        table = recoded(table, indicators.levels(), np.arange(table.shape[1]))
-    return indicators.apply(table)
+    return indicators.apply(with_training_codes(table, indicators.levels()))
 
 
 def common_levels(table: Table, subjects: HostArray | None) -> Levels:

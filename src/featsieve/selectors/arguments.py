@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.validation import validate_data
 
-from featsieve.data.conversion import Matrix, as_table
+from featsieve.data.conversion import Matrix, as_table, default_names
 from featsieve.data.levels import (
     levels_of,
     recoded,
@@ -52,7 +52,7 @@ def input_names(estimator: BaseEstimator) -> HostArray:
     """The names of the columns that an estimator was fitted on; "x0", "x1", ... if it had none."""
     if hasattr(estimator, "feature_names_in_"):
         return estimator.feature_names_in_
-    return np.array([f"x{j}" for j in range(estimator.n_features_in_)], dtype=object)
+    return default_names(estimator.n_features_in_)
 
 
 def _as_numbers(estimator: BaseEstimator, table: Table, names: Sequence[Any]) -> Table:

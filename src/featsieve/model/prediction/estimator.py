@@ -12,7 +12,7 @@ from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from featsieve.data.levels import Levels, decoded, is_category, levels_of, recoded
+from featsieve.data.levels import Levels, decoded, is_category, levels_of, with_training_codes
 from featsieve.data.samples import Samples
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.tables import Table, dense, is_sparse, read
@@ -69,8 +69,7 @@ class UserEstimator:
 
     def given(self, table: Table) -> Any:
         """The table in the form that the estimator learnt from, however it is stored."""
-        if levels_of(table):
-            table = recoded(table, self.levels, np.arange(table.shape[1]))
+        table = with_training_codes(table, self.levels)
         values = (sparse.csr_array if self.is_sparse else dense)(read(table))
         if self.scaler is not None:
             return self.scaler.transform(values)

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from featsieve.data.levels import level_name, levels_of, recoded
+from featsieve.data.levels import level_name, levels_of, with_training_codes
 from featsieve.engine.arrays import HostArray
 from featsieve.engine.ridge import SummedLoss
 from featsieve.engine.tables import Piece, Table, read, stored_blocks
@@ -47,8 +47,7 @@ class Trees:
     def outputs(self, table: Table) -> HostArray:
         from lightgbm import Booster
 
-        if levels_of(table):
-            table = recoded(table, self.levels, np.arange(table.shape[1]))
+        table = with_training_codes(table, self.levels)
         booster, threads = Booster(model_str=self.text), _threads(table)
         sums = [
             booster.predict(_floats(piece), raw_score=True, num_threads=threads)
